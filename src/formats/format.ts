@@ -1,0 +1,3 @@
+export interface Format {
+  name: string;
+}

@@ -1,0 +1,79 @@
+/** JSON text in and out, keeping what `JSON.parse` would round or refuse: long integers and Python's `NaN`. */
+import { endOfString } from './scan.js';
+import { isContainer, type JsonObject, setField } from './value.js';
+
+const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
+const STRING_OR_ODD_NUMBER = /"|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
+/** Stands before a number that is carried through `JSON.parse` as a string. */
+const CARRIED = '\u0000\uffffnumber:';
+
+/** The value, or `undefined` where the text is not JSON. The parser's message quotes content, so it is dropped. */
+export function parse(text: string): unknown {
+  return tryParse(text) ?? parseOddNumbers(text);
+}
+
+/** Like `parse`, but an integer too long for a double becomes a `bigint`. */
+export function parseExact(text: string): unknown {
+  return LONG_INTEGER.test(text) ? parseOddNumbers(text) : parse(text);
+}
+
+function tryParse(text: string): unknown {
+  try {
+    return JSON.parse(text);
+  } catch {
+    return undefined;
+  }
+}
+
+function parseOddNumbers(text: string): unknown {
+  let carried = '';
+  let copied = 0;
+  const token = new RegExp(STRING_OR_ODD_NUMBER);
+  for (let match = token.exec(text); match; match = token.exec(text)) {
+    if (match[0] === '"') {
+      token.lastIndex = endOfString(text, match.index);
+      if (token.lastIndex === -1) return undefined;
+    } else if (isOdd(match[0])) {
+      carried += text.slice(copied, match.index) + JSON.stringify(CARRIED + match[0]);
+      copied = token.lastIndex;
+    }
+  }
+  const value = tryParse(carried + text.slice(copied));
+  return copied === 0 ? value : restoreNumbers(value);
+}
+
+function isOdd(literal: string): boolean {
+  return /[NI]/.test(literal) || (/^-?[1-9]\d{15,}$/.test(literal) && !Number.isSafeInteger(Number(literal)));
+}
+
+/** Iterative, because the depth of the value has not been checked yet. */
+function restoreNumbers(value: unknown): unknown {
+  const holder: JsonObject = { value };
+  const pending = [holder];
+  for (let container = pending.pop(); container; container = pending.pop()) {
+    for (const [key, child] of Object.entries(container)) {
+      if (isContainer(child)) pending.push(child as JsonObject);
+      else if (typeof child === 'string' && child.startsWith(CARRIED)) {
+        const literal = child.slice(CARRIED.length);
+        if (isOdd(literal)) setField(container, key, /[NI]/.test(literal) ? Number(literal) : BigInt(literal));
+      }
+    }
+  }
+  return holder.value;
+}
+
+/** Compact JSON, with a `bigint` written as its digits. */
+export function stringify(value: unknown): string {
+  try {
+    return JSON.stringify(value) ?? 'null';
+  } catch {
+    const carried = JSON.stringify(value, (_, child) => (typeof child === 'bigint' ? CARRIED + child : child));
+    return carried.replace(/"\\u0000\uffffnumber:(-?\d+)"/g, '$1');
+  }
+}
+
+/** A string as it is, anything else as JSON: how a model reads arguments and results. */
+export function textOf(value: unknown): string {
+  if (typeof value === 'string') return value;
+  return value === undefined || value === null ? '' : stringify(value);
+}
