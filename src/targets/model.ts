@@ -1,6 +1,7 @@
 /** What is known of a model, from its name. A trait that is absent is unknown. */
 export interface Model {
   family: 'openai' | 'claude' | 'gemini' | 'mistral' | 'deepseek' | 'other';
+  tariff: Tariff;
   /** The context window, in tokens. */
   window?: number;
   /** A thinking signature covers everything before it, so an earlier edit invalidates it. */
@@ -14,3 +15,39 @@ export interface Model {
   /** Calls of the current turn need a thought signature. */
   signsCalls?: boolean;
 }
+
+/** How a model turns a request into input tokens. */
+export interface Tariff {
+  encoding: 'o200k' | 'cl100k';
+  /** The model's tokens for each one of `encoding`, where its own tokenizer is another. */
+  factor: number;
+  /** The encoding is the model's own, and the provider gives a formula for messages and flat tool definitions. */
+  published?: boolean;
+  /** Once per request. */
+  priming: number;
+  /** For each message, its role included. */
+  message: number;
+  /** For each call and each result, beyond their text. */
+  call: number;
+  result: number;
+  tools: ToolRule;
+  image: ImageRule;
+  /** For each page of a document. */
+  page: number;
+}
+
+export type ToolRule =
+  /** The model reads a terse listing of the functions. */
+  | { kind: 'listed'; each: number }
+  /** It reads their JSON after a hidden prompt, which may be longer when a call is forced. */
+  | { kind: 'json'; each: number; prompt: number; forcedPrompt?: number };
+
+export type ImageRule =
+  /** OpenAI's 512-pixel tiles. */
+  | { kind: 'tiles'; base: number; tile: number }
+  /** Squares of `side` pixels, after shrinking to `edge` pixels and to `budget` squares, or the detail's own budget. */
+  | { kind: 'patches'; side: number; edge?: number; budget: number; budgets?: [string, number][]; multiplier?: number }
+  /** Gemini 2's 768-pixel crops. */
+  | { kind: 'crops' }
+  /** Gemini 3's flat price for each media resolution. */
+  | { kind: 'levels' };

@@ -1,0 +1,155 @@
+/** What is known of each model, found from its name however a host spells it. */
+import type { Model, Tariff } from './model.js';
+import {
+  CLAUDE,
+  CLAUDE_4_7,
+  claudeTools,
+  GEMINI_2,
+  GEMINI_3,
+  GPT_4,
+  GPT_4O,
+  GPT_5,
+  OPEN,
+  patches,
+  tiles,
+} from './tariffs.js';
+
+/** From this version on, these traits replace those of earlier versions. */
+type Step = [version: number, traits: Partial<Omit<Model, 'tariff'>>, tariff?: Partial<Tariff>];
+
+/** A line of models. The pattern's groups, if it has any, are the major and the minor version. */
+type Line = [pattern: RegExp, family: Model['family'], tariff: Tariff, ...steps: Step[]];
+
+const K = 1000;
+const MEBI = 1_048_576;
+const ORIGINAL: [string, number][] = [['original', 10_000]];
+
+const CLAUDE_4_6: Step = [4.6, { window: 1000 * K, refusesPrefill: true }, { tools: claudeTools(497, 589) }];
+const EARLY_CLAUDE: Step = [0, { window: 200 * K, bindsThinking: false, takesSystemMessages: false }];
+const BOUND: Step[1] = { bindsThinking: true };
+
+/** The first line that matches wins. Names are in lower case, with a hyphen for each run of punctuation. */
+const LINES: Line[] = [
+  [
+    /\b(?:fable|mythos)-(\d)(?:-(\d))?\b/,
+    'claude',
+    CLAUDE_4_7,
+    [0, { window: 1000 * K, bindsThinking: false, refusesPrefill: true, takesSystemMessages: true }],
+    [5.1, BOUND],
+  ],
+  [
+    /\bopus-(\d)(?:-(\d))?\b/,
+    'claude',
+    CLAUDE,
+    EARLY_CLAUDE,
+    CLAUDE_4_6,
+    [4.7, {}, { ...CLAUDE_4_7, tools: claudeTools(675, 804) }],
+    [4.8, { takesSystemMessages: true }, { tools: claudeTools(290, 410) }],
+    [5, {}, CLAUDE_4_7],
+    [5.5, BOUND],
+  ],
+  [
+    /\b(?:sonnet|haiku)-(\d)(?:-(\d))?\b/,
+    'claude',
+    CLAUDE,
+    EARLY_CLAUDE,
+    CLAUDE_4_6,
+    [4.7, {}, { ...CLAUDE_4_7, tools: claudeTools(354, 474) }],
+    [5.1, { takesSystemMessages: undefined }],
+    [5.5, BOUND],
+  ],
+  [
+    /\bclaude-(?:instant-)?v?([1-3])(?:-(\d))?\b/,
+    'claude',
+    CLAUDE,
+    EARLY_CLAUDE,
+    [1, { window: 100 * K }],
+    [2.1, { window: 200 * K }],
+  ],
+  [/\b(?:claude|opus|sonnet|haiku|fable|mythos)\b/, 'claude', CLAUDE_4_7, [0, { window: 200 * K }]],
+
+  [/\bgpt-oss/, 'openai', GPT_5, [0, { window: 131_072 }]],
+  [/\bgpt-3-?5-turbo/, 'openai', GPT_4, [0, { window: 16_385 }]],
+  [/\bgpt-4o-mini/, 'openai', GPT_4O, [0, { window: 128 * K }, { image: tiles(2833, 5667) }]],
+  [/\b(?:chat)?gpt-4o|\bgpt-4-5\b/, 'openai', GPT_4O, [0, { window: 128 * K }]],
+  [/\bgpt-4-?1-mini/, 'openai', GPT_4O, [0, { window: 1_047_576 }, { image: patches(1.62) }]],
+  [/\bgpt-4-?1-nano/, 'openai', GPT_4O, [0, { window: 1_047_576 }, { image: patches(2.46) }]],
+  [/\bgpt-4-?1\b/, 'openai', GPT_4O, [0, { window: 1_047_576 }]],
+  [/\bgpt-4-(?:turbo|1106|0125|vision)/, 'openai', GPT_4, [0, { window: 128 * K }]],
+  [/\bgpt-4-32k/, 'openai', GPT_4, [0, { window: 32_768 }]],
+  [/\bgpt-4\b/, 'openai', GPT_4, [0, { window: 8192 }]],
+  [/\bgpt-5-nano/, 'openai', GPT_5, [0, { window: 400 * K }, { image: patches(1.5) }]],
+  [/\bgpt-[5-9](?:-\d)?(?:-codex)?-(?:mini|nano)/, 'openai', GPT_5, [0, { window: 400 * K }, { image: patches(1.2) }]],
+  [
+    /\bgpt-([5-9])(?:-(\d))?\b/,
+    'openai',
+    GPT_5,
+    [0, { window: 400 * K }],
+    [5.2, {}, { image: patches(1.2) }],
+    [5.4, { window: 1050 * K }, { image: patches(1.2, 2500, ORIGINAL) }],
+    [
+      5.6,
+      {},
+      {
+        image: patches(1.2, Infinity, [
+          ['high', 2500],
+          ['low', 2500],
+        ]),
+      },
+    ],
+  ],
+  [/\bo1-(?:mini|preview)/, 'openai', GPT_5, [0, { window: 128 * K, lacksSystemRole: true }]],
+  [/\bo4-mini/, 'openai', GPT_5, [0, { window: 200 * K }, { image: patches(1.72) }]],
+  [/\bo[134]\b/, 'openai', GPT_5, [0, { window: 200 * K }, { image: tiles(75, 150) }]],
+
+  [
+    /\bgemini-(\d)(?:-(\d))?\b/,
+    'gemini',
+    GEMINI_2,
+    [0, { window: MEBI }],
+    [3, { signsCalls: true }, GEMINI_3],
+    [3.2, { refusesPrefill: true }],
+  ],
+  [/\bgemini\b/, 'gemini', GEMINI_3, [0, { window: MEBI }]],
+
+  [/\bdeepseek-v(\d)/, 'deepseek', OPEN, [0, { window: 128 * K }], [4, { window: 1000 * K }]],
+  [/\bdeepseek/, 'deepseek', OPEN, [0, { window: 128 * K }]],
+  [/\b(?:mi[sx]|minis|magis|codes|devs|pix|vox)tral/, 'mistral', OPEN],
+  [/\b(?:qwen|qwq|llama|glm|kimi|grok|gemma|minimax|nova)(?:\b|\d)/, 'other', OPEN],
+];
+
+/** Also turns `claude-4.5-sonnet`, as some hosts write it, into `claude-sonnet-4-5`. */
+function normalised(name: string): string {
+  return name
+    .toLowerCase()
+    .replace(/[^a-z\d]+/g, '-')
+    .replace(/\bclaude-(\d(?:-\d)?)-(opus|sonnet|haiku)\b/, 'claude-$2-$1');
+}
+
+function lookUp(name: string): Model | undefined {
+  const spelling = normalised(name);
+  for (const [pattern, family, tariff, ...steps] of LINES) {
+    const match = pattern.exec(spelling);
+    if (!match) continue;
+    const version = Number(`${match[1] ?? 0}.${match[2] ?? 0}`);
+    let model: Model = family === 'claude' ? { family, tariff } : { family, tariff, bindsThinking: false };
+    for (const [since, traits, changes] of steps) {
+      if (since <= version) model = { ...model, ...traits, tariff: { ...model.tariff, ...changes } };
+    }
+    return spelling.endsWith('-1m-') ? { ...model, window: 1000 * K } : model;
+  }
+  return undefined;
+}
+
+const MAX_REMEMBERED = 256;
+const MAX_NAME_LENGTH = 2048;
+const remembered = new Map<string, Model | undefined>();
+
+export function modelNamed(name: string | undefined): Model | undefined {
+  if (name === undefined || name.length > MAX_NAME_LENGTH) return undefined;
+  if (!remembered.has(name)) {
+    if (remembered.size === MAX_REMEMBERED) remembered.clear();
+    remembered.set(name, lookUp(name));
+  }
+  return remembered.get(name);
+}

@@ -1,0 +1,67 @@
+/** Each provider's token accounting. docs/tokens.md says which figures are published and which are fitted. */
+import type { ImageRule, Tariff } from './model.js';
+
+export const tiles = (base: number, tile: number): ImageRule => ({ kind: 'tiles', base, tile });
+
+export function patches(multiplier: number, budget = 1536, budgets: [string, number][] = []): ImageRule {
+  return { kind: 'patches', side: 32, budget, budgets, multiplier };
+}
+
+/** Also what an unknown model is charged. */
+export const GPT_4O: Tariff = {
+  encoding: 'o200k',
+  factor: 1,
+  published: true,
+  priming: 3,
+  message: 4,
+  call: 3,
+  result: 2,
+  tools: { kind: 'listed', each: 7 },
+  image: tiles(85, 170),
+  page: 1000,
+};
+
+export const GPT_4: Tariff = { ...GPT_4O, encoding: 'cl100k', tools: { kind: 'listed', each: 10 } };
+
+export const GPT_5: Tariff = { ...GPT_4O, published: false, priming: 2, call: 7, result: 4, image: tiles(70, 140) };
+
+export function claudeTools(prompt: number, forcedPrompt: number): Tariff['tools'] {
+  return { kind: 'json', each: 10, prompt, forcedPrompt };
+}
+
+export const CLAUDE: Tariff = {
+  encoding: 'o200k',
+  factor: 1.15,
+  priming: 4,
+  message: 3,
+  call: 25,
+  result: 20,
+  tools: claudeTools(496, 588),
+  image: { kind: 'patches', side: 28, edge: 1568, budget: 1568 },
+  page: 2000,
+};
+
+/** Claude 4.7 brought a finer tokenizer and larger images. */
+export const CLAUDE_4_7: Tariff = {
+  ...CLAUDE,
+  factor: 1.5,
+  tools: claudeTools(286, 406),
+  image: { kind: 'patches', side: 28, edge: 2576, budget: 4784 },
+};
+
+export const GEMINI_2: Tariff = {
+  encoding: 'o200k',
+  factor: 1.1,
+  priming: 0,
+  message: 1,
+  call: 3,
+  result: 2,
+  tools: { kind: 'listed', each: 7 },
+  image: { kind: 'crops' },
+  page: 258,
+};
+
+export const GEMINI_3: Tariff = { ...GEMINI_2, image: { kind: 'levels' }, page: 560 };
+
+/** Open models, whose chat template depends on the host. */
+export const OPEN: Tariff = { ...GPT_4O, published: false, factor: 1.1, tools: { kind: 'json', each: 10, prompt: 50 } };

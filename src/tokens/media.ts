@@ -1,0 +1,80 @@
+/** What images, sound, video, documents and other encoded bytes cost. None is counted as the text of its base64. */
+import type { Tariff } from '../targets/model.js';
+import type { Media } from '../transcript/model.js';
+import type { Counter } from './count.js';
+import { imageTokens } from './image.js';
+import { imageSize } from './image-size.js';
+
+type Source = Pick<Media, 'medium' | 'mimeType' | 'data' | 'url' | 'detail'>;
+
+const UNKNOWN_SIZE = { width: 1024, height: 1024 };
+const UNKNOWN_SECONDS = 30;
+const AUDIO = { bytesPerSecond: 16_000, tokensPerSecond: 32 };
+const VIDEO = { bytesPerSecond: 250_000, tokensPerSecond: 300 };
+const BYTES_PER_PAGE = 50_000;
+/** Measured on Claude's signatures. No rate is known for other providers' encrypted fields. */
+const SEALED_CHARACTERS_PER_TOKEN = 5.7;
+
+const DATA_URL = /^data:([^;,]*)[^,]*;base64,/i;
+const TEXT_TYPE = /^text\/|json|xml$|yaml|csv/i;
+/** In JSON text: a base64 data URL, or a whole string of 100 or more base64 characters, perhaps in lines. */
+const ENCODED = /data:[\w.+/;=-]{0,100};base64,[\w+/=-]*|(?<=")[\w+/-]{60}[\w+/=\\-]{39}[\w+/=\\-]*[\w+/=-](?=")/g;
+
+function withInlineData(source: Source): Source {
+  const text = source.data ?? source.url ?? '';
+  const header = DATA_URL.exec(text);
+  return header ? { ...source, mimeType: header[1] || source.mimeType, data: text.slice(header[0].length) } : source;
+}
+
+function playingTokens(data: string | undefined, rate: typeof AUDIO): number {
+  const seconds = data ? (data.length * 0.75) / rate.bytesPerSecond : UNKNOWN_SECONDS;
+  return Math.ceil(seconds * rate.tokensPerSecond);
+}
+
+/** A PDF may hide its pages in compressed streams, and other documents have none to find: then size decides. */
+function pagesOf(bytes: Buffer): number {
+  return bytes.toString('latin1').match(/\/Type\s*\/Page\b/g)?.length ?? Math.ceil(bytes.length / BYTES_PER_PAGE);
+}
+
+function documentTokens({ data, mimeType = '' }: Source, tariff: Tariff, count: Counter): number {
+  if (!data) return tariff.page;
+  const bytes = Buffer.from(data, 'base64');
+  return Math.max(1, TEXT_TYPE.test(mimeType) ? count(bytes.toString()) : pagesOf(bytes) * tariff.page);
+}
+
+export function mediaTokens(media: Source, tariff: Tariff, count: Counter): number {
+  const source = withInlineData(media);
+  switch (source.medium) {
+    case 'image':
+      return imageTokens(tariff.image, imageSize(source.data ?? '') ?? UNKNOWN_SIZE, source.detail);
+    case 'audio':
+      return playingTokens(source.data, AUDIO);
+    case 'video':
+      return playingTokens(source.data, VIDEO);
+    case 'document':
+      return documentTokens(source, tariff, count);
+  }
+}
+
+export function sealedTokens(seal: string): number {
+  return Math.ceil(seal.length / SEALED_CHARACTERS_PER_TOKEN);
+}
+
+function mediumOf(encoded: string): Media['medium'] | undefined {
+  const type = DATA_URL.exec(encoded)?.[1]?.split('/')[0];
+  if (type === 'image' || type === 'audio' || type === 'video') return type;
+  if (type !== undefined || encoded.startsWith('JVBERi')) return 'document';
+  return imageSize(encoded) && 'image';
+}
+
+/** JSON of unknown meaning: its text, with each stretch of base64 charged as the media or the seal it seems to be. */
+export function opaqueTokens(json: string, tariff: Tariff, count: Counter): number {
+  let encodedTokens = 0;
+  const text = json.replace(ENCODED, (encoded) => {
+    const data = encoded.replace(/\\[rn]/g, '');
+    const medium = mediumOf(data);
+    encodedTokens += medium ? mediaTokens({ medium, data }, tariff, count) : sealedTokens(data);
+    return '';
+  });
+  return Math.max(1, count(text) + encodedTokens);
+}

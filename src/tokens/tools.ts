@@ -1,0 +1,57 @@
+/** What tool definitions cost. */
+import { stringify, textOf } from '../json/text.js';
+import { asArray, asObject, asString, isPresent } from '../json/value.js';
+import type { Tariff } from '../targets/model.js';
+import type { ToolDefinition, Transcript } from '../transcript/model.js';
+import type { Counter } from './count.js';
+
+const AFTER_FUNCTIONS = 12;
+const FLAT_KEYS = new Set(['type', 'description', 'enum']);
+
+const withoutFullStop = (description: unknown) => (asString(description) ?? '').replace(/\.$/, '');
+const propertiesOf = (tool: ToolDefinition) => Object.entries(asObject(asObject(tool.parameters).properties));
+const keywordsBeyondFormula = (schema: unknown) =>
+  Object.entries(asObject(schema)).filter(([key]) => !FLAT_KEYS.has(key));
+
+function propertyTokens(key: string, schema: unknown, count: Counter): number {
+  const { type, description, enum: values } = asObject(schema);
+  let tokens = 3 + count(`${key}:${textOf(type)}:${withoutFullStop(description)}`);
+  if (asArray(values).length > 0) tokens -= 3;
+  for (const value of asArray(values)) tokens += 3 + count(textOf(value));
+  const rest = keywordsBeyondFormula(schema);
+  return rest.length > 0 ? tokens + count(stringify(Object.fromEntries(rest))) : tokens;
+}
+
+function listedTokens(tool: ToolDefinition, count: Counter): number {
+  const properties = propertiesOf(tool);
+  let tokens = count(`${tool.name}:${withoutFullStop(tool.description)}`) + (properties.length > 0 ? 3 : 0);
+  for (const [key, schema] of properties) tokens += propertyTokens(key, schema, count);
+  return tokens;
+}
+
+function forcesCall(root: unknown): boolean {
+  const { tool_choice, toolConfig } = asObject(root);
+  const choice = tool_choice ?? asObject(toolConfig).toolChoice;
+  const { type, any, tool } = asObject(choice);
+  return choice === 'required' || ['any', 'tool', 'function'].includes(type as string) || isPresent(any ?? tool);
+}
+
+export function toolTokens({ tools, root }: Transcript, tariff: Tariff, count: Counter): number {
+  if (tools.length === 0) return 0;
+  const { tools: rule } = tariff;
+  let tokens =
+    rule.kind === 'listed' ? AFTER_FUNCTIONS : ((forcesCall(root) ? rule.forcedPrompt : undefined) ?? rule.prompt);
+  for (const tool of tools) {
+    const { name, description, parameters } = tool;
+    if (tool.hosted) tokens += count(textOf(tool.raw));
+    else if (rule.kind === 'listed') tokens += listedTokens(tool, count);
+    else tokens += count(stringify({ name, description, parameters }));
+    tokens += rule.each;
+  }
+  return tokens;
+}
+
+/** Whether OpenAI's published formula covers the whole definition. */
+export function isFlat(tool: ToolDefinition): boolean {
+  return !tool.hosted && propertiesOf(tool).every(([, schema]) => keywordsBeyondFormula(schema).length === 0);
+}
