@@ -1,0 +1,70 @@
+// biome-ignore lint/suspicious/noExplicitAny: a policy is written before its tools, so only its author knows their inputs
+type ToolInput = any;
+
+/** Milliseconds, or a number with a unit: `"500ms"`, `"30s"`, `"5m"`, `"2h"`, `"1d"`. */
+export type Duration = number | string;
+
+/** Names such as `"orders"` or `"file:{path}"`, where braces stand for an argument; in code, also a function. */
+export type Resources = string | readonly string[] | ((input: ToolInput) => string | readonly string[]);
+
+/** What the calls of one batch have in common. */
+export interface BatchContext {
+  tool: string;
+  /** The scope, where one was stated. */
+  scope: unknown;
+  /** The first caller's context. */
+  context: unknown;
+  /** Fires once every caller has aborted. */
+  signal: AbortSignal;
+}
+
+/** One result or `Error` for each input, in order; or `undefined`, to have each call run on its own. */
+export type BatchResults = readonly unknown[] | undefined;
+
+export interface ToolPolicy {
+  /** It changes nothing, so identical calls may share a result. */
+  readOnly?: boolean;
+  /** How long a result stays fresh, from when its execution began. With 0, only calls in flight are shared. */
+  ttl?: Duration;
+  /** How many times a fresh result is reused before the tool runs again. */
+  maxReuses?: number;
+  /** Arguments that do not make two calls differ; `a.b` names a field of a field. */
+  ignore?: readonly string[];
+  /** What a result depends on. By default, everything. */
+  reads?: Resources;
+  /** What a call may change. By default, everything. */
+  writes?: Resources;
+  /** Serves many calls with one upstream request. */
+  batch?: (inputs: ToolInput[], context: BatchContext) => BatchResults | PromiseLike<BatchResults>;
+  /** Only calls for which this gives equal values go in one batch. */
+  batchBy?: (input: ToolInput) => unknown;
+  /** The most calls in one batch. */
+  maxBatch?: number;
+  /** How long a batch waits for more calls. By default it takes those of one turn of the event loop. */
+  batchWindow?: Duration;
+}
+
+export interface LoopPolicy {
+  /** How many times a call, or a cycle of up to five, must give the same results to be a loop. */
+  repeats?: number;
+  /** At run time, refuse the calls that would carry a loop on. */
+  refuse?: boolean;
+  /** At run time, a pause of this length ends a loop. */
+  window?: Duration;
+}
+
+export interface Policy {
+  /** Agents whose built-in tools to describe: `claude-code`, `codex`, `pi`, `gemini-cli`, `opencode`. */
+  presets?: readonly string[];
+  /** By name, or by a glob with `*` and `?`. A tool that nothing names has side effects. */
+  tools?: Readonly<Record<string, ToolPolicy>>;
+  /** For read-only tools that state none. */
+  ttl?: Duration;
+  /** For read-only tools that state none. */
+  maxReuses?: number;
+  /** The most results kept for reuse. */
+  maxEntries?: number;
+  /** About the most memory that they take. */
+  maxBytes?: number;
+  loops?: LoopPolicy;
+}
