@@ -2,7 +2,7 @@
 
 export const TRAIL_VERSION = 1;
 
-/** Why an execution answered an intent. `executed`: it ran for this intent and, so far, no other. */
+/** Why an execution answered an intent. `executed`: this is the intent that started it. */
 export type Why = 'executed' | 'in-flight' | 'fresh' | 'batched';
 
 export type Outcome = 'ok' | 'error' | 'aborted' | 'refused';
@@ -50,6 +50,8 @@ export interface ResultHashes {
   result?: string;
   /** `hashResult` of an MCP result's `structuredContent`, which some clients log in place of its text. */
   structured?: string;
+  /** Of the content blocks that are not text, where a result has any. */
+  media?: string;
   /** The tool rewrites its result for the model (`toModelOutput`), so a log holds something else than was hashed. */
   reshaped?: boolean;
 }
