@@ -4,6 +4,8 @@ export interface Model {
   tariff: Tariff;
   /** The context window, in tokens. */
   window?: number;
+  /** The most input that a request may hold, where that is less than the window. */
+  maxInput?: number;
   /** A thinking signature covers everything before it, so an earlier edit invalidates it. */
   bindsThinking?: boolean;
   /** A request may not end on the assistant. */

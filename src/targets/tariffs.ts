@@ -3,8 +3,8 @@ import type { ImageRule, Tariff } from './model.js';
 
 export const tiles = (base: number, tile: number): ImageRule => ({ kind: 'tiles', base, tile });
 
-export function patches(multiplier: number, budget = 1536, budgets: [string, number][] = []): ImageRule {
-  return { kind: 'patches', side: 32, budget, budgets, multiplier };
+export function patches(multiplier: number, budget = 1536, byDetail: Record<string, number> = {}): ImageRule {
+  return { kind: 'patches', side: 32, budget, budgets: Object.entries(byDetail), multiplier };
 }
 
 /** Also what an unknown model is charged. */

@@ -1,38 +1,64 @@
 /** Counts the tokens of a string without ever listing them. Special tokens such as `<|endoftext|>` are plain text. */
-import { END } from './characters.js';
-import { createMerger } from './merge.js';
-import { endOfCl100kPiece, endOfO200kPiece } from './pieces.js';
-import { type Encoding, NO_RANK, Vocabulary } from './vocabulary.js';
+import { BLOCK_LENGTH, createBlock, END, OVERHANG } from './block.js';
+import { createChain } from './chain.js';
+import { createCutter } from './cutter.js';
+import { createMerge } from './merge.js';
+import { createPieceCache } from './piece-cache.js';
+import { cl100k, o200k } from './pieces.js';
+import { type Encoding, loadVocabulary } from './vocabulary.js';
 
 export type Counter = (text: string) => number;
 
-/** Strings up to this length share one buffer. A longer one gets its own, which is not kept. */
-const SHARED_LENGTH = 1 << 16;
-const shared = new Uint8Array(3 * SHARED_LENGTH + 1);
-const encoder = new TextEncoder();
+/** The latest two cuts may yet be undone, so they and the one before them are carried into the next block. */
+const CARRIED = 3;
+/** A longer piece is merged in windows of this many bytes. */
+const WINDOW = 8192;
 
-export function createCounter(encoding: Encoding): Counter {
-  const vocabulary = new Vocabulary(encoding);
-  const merge = createMerger(vocabulary);
-  const endOfPiece = encoding === 'o200k' ? endOfO200kPiece : endOfCl100kPiece;
-  return (text) => {
-    const bytes = text.length <= SHARED_LENGTH ? shared : new Uint8Array(Buffer.byteLength(text) + 1);
-    const length = encoder.encodeInto(text, bytes).written;
+export function createBpe(encoding: Encoding): { count: Counter; clearCaches(): void } {
+  const vocabulary = loadVocabulary(encoding);
+  const block = createBlock();
+  const chain = createChain(vocabulary, WINDOW);
+  const cut = createCutter({ o200k, cl100k }[encoding], block);
+  const cache = createPieceCache(createMerge(vocabulary, chain), block);
+  const encoder = new TextEncoder();
+  const { bytes, cuts } = block;
+
+  function countLastBlock(utf8: Uint8Array, start: number, length: number, carried: number): number {
     bytes[length] = END;
-    let count = 0;
-    for (let start = 0, end = 0; start < length; start = end) {
-      end = endOfPiece(bytes, start);
-      count += end - start === 1 || vocabulary.rankOf(bytes, start, end) !== NO_RANK ? 1 : merge(bytes, start, end);
+    return cache.count(utf8, start, cut(length + 1, carried) - 1);
+  }
+
+  function countBlocks(utf8: Uint8Array): number {
+    let tokens = 0;
+    for (let start = 0, carried = 0; ; start += BLOCK_LENGTH) {
+      bytes.set(utf8.subarray(start, start + BLOCK_LENGTH + OVERHANG));
+      if (utf8.length - start <= BLOCK_LENGTH)
+        return tokens + countLastBlock(utf8, start, utf8.length - start, carried);
+      const made = cut(BLOCK_LENGTH, carried);
+      carried = Math.min(made, CARRIED);
+      tokens += cache.count(utf8, start, made - carried);
+      cuts.set(cuts.subarray(made - carried, made).map((offset) => offset - BLOCK_LENGTH));
     }
-    return count;
+  }
+
+  return {
+    // Encoding makes U+FFFD of a lone surrogate, as js-tiktoken does, and at most three bytes of each UTF-16 unit.
+    count: (text) =>
+      text.length * 3 <= BLOCK_LENGTH
+        ? countLastBlock(bytes, 0, encoder.encodeInto(text, bytes).written, 0)
+        : countBlocks(encoder.encode(text)),
+    clearCaches() {
+      cache.clear();
+      chain.clear();
+    },
   };
 }
 
 function onFirstUse(encoding: Encoding): Counter {
-  let counter: Counter | undefined;
+  let count: Counter | undefined;
   return (text) => {
-    counter ??= createCounter(encoding);
-    return counter(text);
+    count ??= createBpe(encoding).count;
+    return count(text);
   };
 }
 

@@ -1,97 +1,113 @@
-/** Pre-tokenizers: each cuts text where its encoding's regular expression would. No token spans two pieces. */
-import {
-  BLANK,
-  CASELESS,
-  classAt,
-  DIGIT,
-  LOWER,
-  MARK,
-  NEWLINE,
-  SYMBOL,
-  skip,
-  startBefore,
-  UPPER,
-  widthAt,
-} from './characters.js';
+/**
+ * The pre-tokenizers, as state machines that cut text where each encoding's regular expression would. No token spans
+ * two pieces. Where an expression looks ahead or backtracks, the machine cuts on trial and may undo the cut later.
+ */
 
-const LETTER = UPPER | LOWER | CASELESS;
-/** In o200k, these count as upper and as lower case. */
-const EITHER_CASE = CASELESS | MARK;
+/** `caseless` is a letter of a script with no case; `blank` is white space other than CR and LF. */
+export type Kind = 'upper' | 'lower' | 'caseless' | 'mark' | 'digit' | 'newline' | 'blank' | 'symbol' | 'end';
 
-const LF = 0x0a;
-const CR = 0x0d;
-const SPACE = 0x20;
-const APOSTROPHE = 0x27;
-const SLASH = 0x2f;
-
-export function endOfO200kPiece(bytes: Uint8Array, start: number): number {
-  const first = classAt(bytes, start);
-  if (first & (LETTER | MARK)) return endOfCasedWord(bytes, start);
-  if (first === DIGIT) return endOfDigits(bytes, start);
-  const next = start + widthAt(bytes, start);
-  const second = classAt(bytes, next);
-  if (first !== NEWLINE && second & (LETTER | MARK)) return endOfCasedWord(bytes, next);
-  if (first === SYMBOL || (bytes[start] === SPACE && second === SYMBOL)) return endOfSymbols(bytes, next, SLASH);
-  return endOfWhiteSpace(bytes, start);
+/** What the current piece holds so far. */
+export interface State {
+  run:
+    | 'closed'
+    | 'upper'
+    | 'lower'
+    | 'caseless'
+    | 'upper after caseless'
+    | 'digit'
+    | 'two digits'
+    | 'symbol'
+    | 'symbols'
+    | 'symbols and line ends'
+    | 'newline'
+    | 'space'
+    | 'blank';
+  /** The start of what may be a contraction. */
+  contraction?: "'" | "'l" | "'r or 'v";
+  /** In a run of blanks, the cuts on trial: one after the last line end, one before the last blank. */
+  afterNewline?: boolean;
+  afterBlank?: boolean;
 }
 
-export function endOfCl100kPiece(bytes: Uint8Array, start: number): number {
-  const first = classAt(bytes, start);
-  if (first & LETTER) return skip(bytes, start, LETTER);
-  if (first === DIGIT) return endOfDigits(bytes, start);
-  const contraction = endOfContraction(bytes, start);
-  if (contraction > start) return contraction;
-  const next = start + widthAt(bytes, start);
-  const second = classAt(bytes, next);
-  if (first !== NEWLINE && second & LETTER) return skip(bytes, next, LETTER);
-  if ((bytes[start] === SPACE ? second : first) & (SYMBOL | MARK)) return endOfSymbols(bytes, next, LF);
-  return endOfWhiteSpace(bytes, start);
+/** On reading a character: undo this many of the latest cuts, then perhaps cut before it. */
+export interface Step {
+  state: State;
+  undo?: number;
+  cut?: boolean;
 }
 
-/** Upper case, then lower case, then perhaps a contraction. */
-function endOfCasedWord(bytes: Uint8Array, start: number): number {
-  const capitals = skip(bytes, start, UPPER | EITHER_CASE);
-  const end = skip(bytes, capitals, LOWER | EITHER_CASE);
-  return endOfContraction(bytes, end > capitals ? end : endOfLastCaseless(bytes, start, end));
+export type Grammar = (state: State, kind: Kind, character: string) => Step;
+
+export const START: State = { run: 'closed' };
+
+const isLetter = (kind: Kind) => kind === 'upper' || kind === 'lower' || kind === 'caseless';
+const extend = (run: State['run']): Step => ({ state: { run } });
+
+function open(kind: Kind, character: string): Step {
+  const run = kind === 'end' ? 'closed' : kind === 'mark' ? 'caseless' : character === ' ' ? 'space' : kind;
+  return { state: { run }, cut: true };
 }
 
-/** With no lower case to end on, a word ends on its last character that can pass for it, if it has one. */
-function endOfLastCaseless(bytes: Uint8Array, start: number, end: number): number {
-  for (let at = end; at > start; at = startBefore(bytes, at)) {
-    if (classAt(bytes, startBefore(bytes, at)) & EITHER_CASE) return at;
-  }
-  return end;
+function afterBlank(state: State, kind: Kind, character: string): Step | undefined {
+  const undo = state.afterBlank ? 1 : 0;
+  if (kind === 'newline') return { ...extend('newline'), undo: undo + (state.afterNewline ? 1 : 0) };
+  if (kind === 'symbol' && state.run === 'space') return extend('symbols');
+  if (kind !== 'blank' && kind !== 'end') return undefined;
+  const { run } = open(kind, character).state;
+  return { state: { run, afterNewline: state.afterNewline, afterBlank: true }, undo, cut: true };
 }
 
-function endOfContraction(bytes: Uint8Array, start: number): number {
-  return bytes[start] === APOSTROPHE ? start + lengthOfContraction(bytes, start) : start;
+/** What the encodings agree on: digits in threes, symbols with their line ends, white space, a word's one prefix. */
+function common(state: State, kind: Kind, character: string): Step {
+  const { run } = state;
+  const opened = open(kind, character);
+  const isBlank = run === 'space' || run === 'blank';
+  if ((isBlank || run === 'symbol') && (isLetter(kind) || kind === 'mark')) return { state: opened.state };
+  if (isBlank) return afterBlank(state, kind, character) ?? opened;
+  if (kind === 'digit' && run === 'digit') return extend('two digits');
+  if (kind === 'digit' && run === 'two digits') return extend('closed');
+  if ((kind === 'symbol' || kind === 'mark') && (run === 'symbol' || run === 'symbols')) return extend('symbols');
+  if (kind === 'newline' && run.startsWith('symbol')) return extend('symbols and line ends');
+  if (kind === 'newline' && run === 'newline') return extend('newline');
+  if (kind === 'blank' && run === 'newline') return { ...opened, state: { ...opened.state, afterNewline: true } };
+  return opened;
 }
 
-function lengthOfContraction(bytes: Uint8Array, start: number): number {
-  const lowerCaseAt = (at: number) => String.fromCharCode((bytes[at] as number) | 0x20);
-  const first = lowerCaseAt(start + 1);
-  if (first === 's' || first === 't' || first === 'm' || first === 'd') return 2;
-  if (first === 'r' || first === 'v') return lowerCaseAt(start + 2) === 'e' ? 3 : 0;
-  return first === 'l' && lowerCaseAt(start + 2) === 'l' ? 3 : 0;
+function endsContraction({ contraction }: State, character: string): boolean {
+  return contraction !== undefined && { "'": /[stmd]/i, "'l": /l/i, "'r or 'v": /e/i }[contraction].test(character);
 }
 
-function endOfDigits(bytes: Uint8Array, start: number): number {
-  let at = start;
-  for (let digits = 0; digits < 3 && classAt(bytes, at) === DIGIT; digits++) at += widthAt(bytes, at);
-  return at;
+/** Notes in the step's state how much of a contraction has been read. */
+function following(step: Step, { contraction }: State, character: string, mayBegin: boolean): Step {
+  const noted = (contraction: State['contraction']) => ({ ...step, state: { ...step.state, contraction } });
+  if (character === "'" && mayBegin) return noted("'");
+  if (contraction === "'" && /[lrv]/i.test(character)) return noted(/l/i.test(character) ? "'l" : "'r or 'v");
+  return step;
 }
 
-/** Symbols, then any run of line ends and the byte `trailer`. */
-function endOfSymbols(bytes: Uint8Array, start: number, trailer: number): number {
-  let at = skip(bytes, start, SYMBOL | MARK);
-  while (bytes[at] === LF || bytes[at] === CR || bytes[at] === trailer) at++;
-  return at;
+/** A word is upper case, then lower case. Caseless letters and marks pass for either, and a word ends on one if it can. */
+function inCasedWord({ run }: State, kind: Kind): Step | undefined {
+  const undo = run === 'upper after caseless' ? 1 : 0;
+  if (kind === 'lower') return { ...extend('lower'), undo };
+  if (kind === 'caseless' || kind === 'mark') return { ...extend(run === 'lower' ? run : 'caseless'), undo };
+  if (kind !== 'upper' || run === 'lower') return undefined;
+  return run === 'caseless' ? { ...extend('upper after caseless'), cut: true } : extend(run);
 }
 
-/** Up to the last line end; with none, all but the last blank, which goes with what follows. */
-function endOfWhiteSpace(bytes: Uint8Array, start: number): number {
-  const end = skip(bytes, start, BLANK | NEWLINE);
-  for (let at = end; at > start; at--) if (bytes[at - 1] === LF || bytes[at - 1] === CR) return at;
-  const last = startBefore(bytes, end);
-  return last === start || classAt(bytes, end) === 0 ? end : last;
-}
+const isInWord = ({ run }: State) => /upper|lower|caseless/.test(run);
+
+/** A contraction belongs to the word before it. */
+export const o200k: Grammar = (state, kind, character) => {
+  if (endsContraction(state, character)) return { ...extend('closed'), undo: 1 };
+  if (character === '/' && state.run === 'symbols and line ends') return { state };
+  const step = (isInWord(state) && inCasedWord(state, kind)) || common(state, kind, character);
+  return following(step, state, character, isInWord(state));
+};
+
+/** A word is any letters, a mark is a symbol, and a contraction is a piece of its own. */
+export const cl100k: Grammar = (state, kind, character) => {
+  if (endsContraction(state, character)) return extend('closed');
+  const step =
+    isInWord(state) && isLetter(kind) ? extend('lower') : common(state, kind === 'mark' ? 'symbol' : kind, character);
+  return following(step, state, character, step.cut === true);
+};

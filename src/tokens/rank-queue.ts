@@ -1,50 +1,41 @@
 import { NO_RANK } from './vocabulary.js';
 
-interface Bucket {
-  places: Int32Array;
-  size: number;
-  sorted: boolean;
-}
-
-/** Places in a piece, grouped by rank, with the ranks in a binary heap. */
+/** Places in a piece, grouped by rank. The heap holds ranks rather than places, so a run costs no heap work per byte. */
 export class RankQueue {
   private readonly heap: number[] = [];
-  private readonly buckets = new Map<number, Bucket>();
+  private readonly places = new Map<number, number[]>();
 
   add(rank: number, place: number): void {
     if (rank === NO_RANK) return;
-    const bucket = this.buckets.get(rank) ?? this.open(rank, place);
-    if (bucket.size === bucket.places.length) {
-      const grown = new Int32Array(bucket.size * 2);
-      grown.set(bucket.places);
-      bucket.places = grown;
+    const places = this.places.get(rank);
+    if (places) places.push(place);
+    else {
+      this.places.set(rank, [place]);
+      this.push(rank);
     }
-    if (place < (bucket.places[Math.max(bucket.size - 1, 0)] as number)) bucket.sorted = false;
-    bucket.places[bucket.size++] = place;
   }
 
   /** Removes the lowest rank and gives its places, from left to right. */
-  take(): { rank: number; places: Int32Array } | undefined {
+  take(): { rank: number; places: number[] } | undefined {
     const rank = this.heap[0];
     if (rank === undefined) return undefined;
-    const { places, size, sorted } = this.buckets.get(rank) as Bucket;
-    this.buckets.delete(rank);
-    this.removeTop();
-    return { rank, places: sorted ? places.subarray(0, size) : places.subarray(0, size).sort() };
+    const places = this.places.get(rank) as number[];
+    this.places.delete(rank);
+    this.pop();
+    return { rank, places: places.length > 1 ? places.sort((a, b) => a - b) : places };
   }
 
-  private open(rank: number, place: number): Bucket {
+  private push(rank: number): void {
     const { heap } = this;
     let at = heap.length;
-    for (; at > 0 && (heap[(at - 1) >> 1] as number) > rank; at = (at - 1) >> 1)
-      heap[at] = heap[(at - 1) >> 1] as number;
+    for (let parent = (at - 1) >> 1; at > 0 && (heap[parent] as number) > rank; parent = (at - 1) >> 1) {
+      heap[at] = heap[parent] as number;
+      at = parent;
+    }
     heap[at] = rank;
-    const bucket = { places: new Int32Array(8).fill(place), size: 0, sorted: true };
-    this.buckets.set(rank, bucket);
-    return bucket;
   }
 
-  private removeTop(): void {
+  private pop(): void {
     const { heap } = this;
     const last = heap.pop() as number;
     if (heap.length === 0) return;

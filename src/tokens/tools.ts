@@ -6,26 +6,38 @@ import type { ToolDefinition, Transcript } from '../transcript/model.js';
 import type { Counter } from './count.js';
 
 const AFTER_FUNCTIONS = 12;
-const FLAT_KEYS = new Set(['type', 'description', 'enum']);
+/** The keywords that OpenAI's published formula covers, or that cost nothing. */
+const COVERED_IN_PROPERTY = new Set(['type', 'description', 'enum']);
+const COVERED_AT_TOP = new Set(['type', 'properties', 'required', 'additionalProperties', '$schema']);
 
 const withoutFullStop = (description: unknown) => (asString(description) ?? '').replace(/\.$/, '');
 const propertiesOf = (tool: ToolDefinition) => Object.entries(asObject(asObject(tool.parameters).properties));
-const keywordsBeyondFormula = (schema: unknown) =>
-  Object.entries(asObject(schema)).filter(([key]) => !FLAT_KEYS.has(key));
+
+/** The JSON of what the formula leaves out of a tool's schemas: nesting, shared definitions, defaults, limits. */
+function uncovered(tool: ToolDefinition): string[] {
+  const beyond = (schema: unknown, covered: Set<string>) =>
+    Object.entries(asObject(schema)).filter(([key]) => !covered.has(key));
+  return [
+    beyond(tool.parameters, COVERED_AT_TOP),
+    ...propertiesOf(tool).map(([, schema]) => beyond(schema, COVERED_IN_PROPERTY)),
+  ]
+    .filter((keywords) => keywords.length > 0)
+    .map((keywords) => stringify(Object.fromEntries(keywords)));
+}
 
 function propertyTokens(key: string, schema: unknown, count: Counter): number {
   const { type, description, enum: values } = asObject(schema);
   let tokens = 3 + count(`${key}:${textOf(type)}:${withoutFullStop(description)}`);
   if (asArray(values).length > 0) tokens -= 3;
   for (const value of asArray(values)) tokens += 3 + count(textOf(value));
-  const rest = keywordsBeyondFormula(schema);
-  return rest.length > 0 ? tokens + count(stringify(Object.fromEntries(rest))) : tokens;
+  return tokens;
 }
 
 function listedTokens(tool: ToolDefinition, count: Counter): number {
   const properties = propertiesOf(tool);
   let tokens = count(`${tool.name}:${withoutFullStop(tool.description)}`) + (properties.length > 0 ? 3 : 0);
   for (const [key, schema] of properties) tokens += propertyTokens(key, schema, count);
+  for (const json of uncovered(tool)) tokens += count(json);
   return tokens;
 }
 
@@ -53,5 +65,5 @@ export function toolTokens({ tools, root }: Transcript, tariff: Tariff, count: C
 
 /** Whether OpenAI's published formula covers the whole definition. */
 export function isFlat(tool: ToolDefinition): boolean {
-  return !tool.hosted && propertiesOf(tool).every(([, schema]) => keywordsBeyondFormula(schema).length === 0);
+  return !tool.hosted && uncovered(tool).length === 0;
 }

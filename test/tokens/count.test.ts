@@ -1,7 +1,11 @@
 import fc from 'fast-check';
 import { getEncoding } from 'js-tiktoken';
 import { describe, expect, test } from 'vitest';
+import { BLOCK_LENGTH } from '../../src/tokens/block.js';
+import { createChain } from '../../src/tokens/chain.js';
 import { counters } from '../../src/tokens/count.js';
+import { mergeLong } from '../../src/tokens/merge-long.js';
+import { loadVocabulary } from '../../src/tokens/vocabulary.js';
 
 /** One or more of every class that the pre-tokenizers tell apart, in every UTF-8 width. */
 const FRAGMENTS = [
@@ -51,9 +55,28 @@ describe.each(['o200k', 'cl100k'])('%s equals js-tiktoken', (name) => {
       for (const length of [0, 1, 127, 128, 129, 261]) agrees(character.repeat(length));
   });
 
-  test('on a string too long for the shared buffer, and on the next', () => {
-    agrees('Größe: 12 345 m², 東京 😀\n'.repeat(3000));
+  test('on a string of several blocks, and on the next', () => {
+    agrees('Größe: 12 345 m², 東京 😀\n'.repeat(4000));
     agrees('Grö');
+  });
+
+  test('wherever a block ends', () => {
+    const filler = '1'.repeat(BLOCK_LENGTH - 12);
+    const fillerTokens = encoding.encode(filler).length;
+    const tail = fc.tuple(fc.nat(11), joined(fragment, { maxLength: 10 })).map(([n, text]) => '!'.repeat(n + 1) + text);
+    const adds = (text) => count(filler + text) === fillerTokens + encoding.encode(text, [], []).length;
+    fc.assert(fc.property(tail, adds), { seed: 7, numRuns: 1000 });
+  });
+
+  test('on a piece merged in windows, even ones so small that they disagree', () => {
+    const vocabulary = loadVocabulary(name);
+    const chains = [8, 24, 64].map((window) => createChain(vocabulary, window));
+    const word = joined(fc.constantFrom('a', 'e', 'in', 'st', 'tion', 'inter', 'national', 'aaaa'), {
+      minLength: 12,
+      maxLength: 40,
+    });
+    const merges = (text, chain) => mergeLong(vocabulary, chain, Buffer.from(text)) === encoding.encode(text).length;
+    fc.assert(fc.property(word, fc.constantFrom(...chains), merges), { seed: 7, numRuns: 300 });
   });
 
   test('on a million equal letters, by extension', () => {
