@@ -33,14 +33,16 @@ export interface Tariff {
   call: number;
   result: number;
   tools: ToolRule;
+  /** Added to the JSON of a schema for the reply. Absent where the model does not read the schema. */
+  replySchema?: number;
   image: ImageRule;
   /** For each page of a document. */
   page: number;
 }
 
 export type ToolRule =
-  /** The model reads a terse listing of the functions. */
-  | { kind: 'listed'; each: number }
+  /** The model reads a terse listing of the functions, after a hidden prompt where they come with `messages`. */
+  | { kind: 'listed'; each: number; chatPrompt?: number }
   /** It reads their JSON after a hidden prompt, which may be longer when a call is forced. */
   | { kind: 'json'; each: number; prompt: number; forcedPrompt?: number };
 

@@ -9,6 +9,7 @@ import {
   GPT_4,
   GPT_4O,
   GPT_5,
+  MISTRAL,
   OPEN,
   patches,
   tiles,
@@ -27,7 +28,9 @@ const EARLY_CLAUDE: Step = [
   0,
   { window: 200 * K, bindsThinking: false, refusesPrefill: false, takesSystemMessages: false },
 ];
+const CLAUDE_4_5: Step = [4.5, {}, { tools: claudeTools(496, 588) }];
 const CLAUDE_4_6: Step = [4.6, { window: 1000 * K, refusesPrefill: true }, { tools: claudeTools(497, 589) }];
+const UP_TO_4_6 = [EARLY_CLAUDE, CLAUDE_4_5, CLAUDE_4_6];
 const CLAUDE_5_5: Step = [5.5, { bindsThinking: true, takesSystemMessages: true }];
 const FABLE_5: Step = [0, { window: 1000 * K, bindsThinking: false, refusesPrefill: true, takesSystemMessages: true }];
 const OPUS: Step[] = [
@@ -60,20 +63,20 @@ const LINES: Line[] = [
   [
     /\b(?:mistral-(?:large|medium)|(?:minis|magis|codes|devs|pix)tral|mistral-small-latest)/,
     'mistral',
-    OPEN,
+    MISTRAL,
     [0, { window: 128 * K }],
   ],
-  [/\b(?:mi[sx]|vox)tral/, 'mistral', OPEN],
+  [/\b(?:mi[sx]|vox)tral/, 'mistral', MISTRAL],
   [/\b(?:qwen|qwq|llama|glm|kimi|grok|gemma|minimax|amazon-nova)(?:\b|\d)/, 'other', OPEN],
 
   [/\b(?:fable|mythos)-(\d)(?:-(\d))?\b/, 'claude', CLAUDE_4_7, FABLE_5, [5.1, { bindsThinking: true }]],
-  [/\bopus-(\d)(?:-(\d))?\b/, 'claude', CLAUDE, EARLY_CLAUDE, CLAUDE_4_6, ...OPUS, CLAUDE_5_5],
-  [/\b(?:sonnet|haiku)-(\d)(?:-(\d))?\b/, 'claude', CLAUDE, EARLY_CLAUDE, CLAUDE_4_6, SONNET_5, CLAUDE_5_5],
+  [/\bopus-(\d)(?:-(\d))?\b/, 'claude', CLAUDE, ...UP_TO_4_6, ...OPUS, CLAUDE_5_5],
+  [/\b(?:sonnet|haiku)-(\d)(?:-(\d))?\b/, 'claude', CLAUDE, ...UP_TO_4_6, SONNET_5, CLAUDE_5_5],
   [/\bclaude-(?:instant|v?1\b|v?2\b(?!-1\b))/, 'claude', CLAUDE, EARLY_CLAUDE, [0, { window: 100 * K }]],
   [/\bclaude-v?[23]\b/, 'claude', CLAUDE, EARLY_CLAUDE],
   [/\bclaude\b|^(?:opus|sonnet|haiku|fable|mythos)\b/, 'claude', CLAUDE_4_7, [0, { window: 200 * K }]],
 
-  [/\bgpt-oss/, 'openai', GPT_5, [0, { window: 131_072 }]],
+  [/\bgpt-oss/, 'openai', GPT_5, [0, { window: 131_072 }, { priming: 65, tools: GPT_4O.tools }]],
   [/\bgpt-3-?5\b/, 'openai', GPT_4, [0, { window: 16_385 }]],
   [/\bgpt-4o-mini/, 'openai', GPT_4O, [0, { window: 128 * K }, { image: tiles(2833, 5667) }]],
   [/\b(?:chat)?gpt-4o|\bgpt-4-5\b/, 'openai', GPT_4O, [0, { window: 128 * K }]],

@@ -17,13 +17,22 @@ export const GPT_4O: Tariff = {
   call: 3,
   result: 2,
   tools: { kind: 'listed', each: 7 },
+  replySchema: 5,
   image: tiles(85, 170),
   page: 1000,
 };
 
 export const GPT_4: Tariff = { ...GPT_4O, encoding: 'cl100k', tools: { kind: 'listed', each: 10 } };
 
-export const GPT_5: Tariff = { ...GPT_4O, published: false, priming: 2, call: 7, result: 4, image: tiles(70, 140) };
+export const GPT_5: Tariff = {
+  ...GPT_4O,
+  published: false,
+  priming: 2,
+  call: 7,
+  result: 4,
+  tools: { kind: 'listed', each: 7, chatPrompt: 83 },
+  image: tiles(70, 140),
+};
 
 export function claudeTools(prompt: number, forcedPrompt: number): Tariff['tools'] {
   return { kind: 'json', each: 10, prompt, forcedPrompt };
@@ -36,7 +45,8 @@ export const CLAUDE: Tariff = {
   message: 3,
   call: 25,
   result: 20,
-  tools: claudeTools(496, 588),
+  tools: claudeTools(346, 313),
+  replySchema: 140,
   image: { kind: 'patches', side: 28, edge: 1568, budget: 1568 },
   page: 2000,
 };
@@ -65,3 +75,5 @@ export const GEMINI_3: Tariff = { ...GEMINI_2, image: { kind: 'levels' }, page: 
 
 /** Open models, whose chat template depends on the host. */
 export const OPEN: Tariff = { ...GPT_4O, published: false, factor: 1.1, tools: { kind: 'json', each: 10, prompt: 50 } };
+
+export const MISTRAL: Tariff = { ...OPEN, priming: 1, message: 2, tools: { kind: 'json', each: 10, prompt: 0 } };

@@ -6,7 +6,7 @@ import { GPT_4O } from '../targets/tariffs.js';
 import type { Message, Part, Transcript } from '../transcript/model.js';
 import { type Counter, counters } from './count.js';
 import { mediaTokens, opaqueTokens, sealedTokens } from './media.js';
-import { isFlat, toolTokens } from './tools.js';
+import { areDefinitionsFlat, definitionTokens } from './tools.js';
 
 export type Tokenizer = 'o200k' | 'cl100k' | 'approx' | ((text: string) => number);
 
@@ -17,7 +17,7 @@ export interface Meter {
   part(part: Part): number;
   /** The cost of a message, or of the preamble, apart from its parts. */
   framing(message: Message): number;
-  /** Tool definitions, with any prompt that the provider adds for them. */
+  /** Tool definitions, with any prompt that the provider adds for them, and a schema for the reply. */
   tools(transcript: Transcript): number;
   /** Paid once per conversation. */
   priming: number;
@@ -103,7 +103,7 @@ export function createMeter(options: MeterOptions): Meter {
   const parts = (items: Part[]) => items.reduce((sum, item) => sum + part(item), 0);
   const framing = ({ name, role }: Message) => tariff.message + (name && role !== 'tool' ? text(name) + 1 : 0);
   const whole = (message: Message) => framing(message) + parts(message.parts);
-  const tools = (transcript: Transcript) => toolTokens(transcript, tariff, text);
+  const tools = (transcript: Transcript) => definitionTokens(transcript, tariff, text);
 
   function total(transcript: Transcript): number {
     const { preamble, messages } = transcript;
@@ -111,9 +111,10 @@ export function createMeter(options: MeterOptions): Meter {
     return messages.reduce((sum, message) => sum + whole(message), fixed);
   }
 
-  function isExact({ preamble, messages, tools, continues }: Transcript): boolean {
+  function isExact(transcript: Transcript): boolean {
+    const { preamble, messages, continues } = transcript;
     if (!options.model?.tariff.published || tokenizer !== tariff.encoding || continues) return false;
-    return (!preamble || isPlainText(preamble)) && messages.every(isPlainText) && tools.every(isFlat);
+    return (!preamble || isPlainText(preamble)) && messages.every(isPlainText) && areDefinitionsFlat(transcript);
   }
 
   return { text, part, framing, tools, priming: tariff.priming, total, isExact };

@@ -1,7 +1,7 @@
-/** What tool definitions cost. */
+/** What a request's definitions cost: its tools, and a schema for the reply. */
 import { stringify, textOf } from '../json/text.js';
-import { asArray, asObject, asString, isPresent } from '../json/value.js';
-import type { Tariff } from '../targets/model.js';
+import { asArray, asObject, asString, isPresent, valueAt } from '../json/value.js';
+import type { Tariff, ToolRule } from '../targets/model.js';
 import type { ToolDefinition, Transcript } from '../transcript/model.js';
 import type { Counter } from './count.js';
 
@@ -10,6 +10,14 @@ const AFTER_FUNCTIONS = 12;
 const COVERED_IN_PROPERTY = new Set(['type', 'description', 'enum']);
 const COVERED_AT_TOP = new Set(['type', 'properties', 'required', 'additionalProperties', '$schema']);
 
+const REPLY_SCHEMA_PATHS = [
+  ['response_format', 'json_schema', 'schema'],
+  ['text', 'format', 'schema'],
+  ['output_config', 'format', 'schema'],
+  ['output_format', 'schema'],
+];
+
+const replySchemaOf = (root: unknown) => REPLY_SCHEMA_PATHS.map((path) => valueAt(root, path)).find(isPresent);
 const withoutFullStop = (description: unknown) => (asString(description) ?? '').replace(/\.$/, '');
 const propertiesOf = (tool: ToolDefinition) => Object.entries(asObject(asObject(tool.parameters).properties));
 
@@ -48,22 +56,26 @@ function forcesCall(root: unknown): boolean {
   return choice === 'required' || ['any', 'tool', 'function'].includes(type as string) || isPresent(any ?? tool);
 }
 
-export function toolTokens({ tools, root }: Transcript, tariff: Tariff, count: Counter): number {
-  if (tools.length === 0) return 0;
-  const { tools: rule } = tariff;
-  let tokens =
-    rule.kind === 'listed' ? AFTER_FUNCTIONS : ((forcesCall(root) ? rule.forcedPrompt : undefined) ?? rule.prompt);
-  for (const tool of tools) {
-    const { name, description, parameters } = tool;
-    if (tool.hosted) tokens += count(textOf(tool.raw));
-    else if (rule.kind === 'listed') tokens += listedTokens(tool, count);
-    else tokens += count(stringify({ name, description, parameters }));
-    tokens += rule.each;
-  }
+function promptTokens(rule: ToolRule, root: unknown): number {
+  if (rule.kind === 'json') return (forcesCall(root) ? rule.forcedPrompt : undefined) ?? rule.prompt;
+  return AFTER_FUNCTIONS + (isPresent(asObject(root).messages) ? (rule.chatPrompt ?? 0) : 0);
+}
+
+function toolTokens(tool: ToolDefinition, rule: ToolRule, count: Counter): number {
+  const { name, description, parameters } = tool;
+  if (tool.hosted) return count(textOf(tool.raw));
+  return rule.kind === 'listed' ? listedTokens(tool, count) : count(stringify({ name, description, parameters }));
+}
+
+export function definitionTokens({ tools, root }: Transcript, tariff: Tariff, count: Counter): number {
+  const schema = replySchemaOf(root);
+  let tokens = schema && tariff.replySchema !== undefined ? tariff.replySchema + count(stringify(schema)) : 0;
+  if (tools.length > 0) tokens += promptTokens(tariff.tools, root);
+  for (const tool of tools) tokens += tariff.tools.each + toolTokens(tool, tariff.tools, count);
   return tokens;
 }
 
-/** Whether OpenAI's published formula covers the whole definition. */
-export function isFlat(tool: ToolDefinition): boolean {
-  return !tool.hosted && uncovered(tool).length === 0;
+/** Whether OpenAI's published formula covers every definition in full. */
+export function areDefinitionsFlat({ tools, root }: Transcript): boolean {
+  return !replySchemaOf(root) && tools.every((tool) => !tool.hosted && uncovered(tool).length === 0);
 }

@@ -94,6 +94,18 @@ describe('tool definitions', () => {
     expect(meterOf('claude-opus-4-7').tools(chat([]))).toBe(0);
   });
 
+  test('carry a hidden prompt on GPT-5 in a chat request alone', () => {
+    const cost = (root) => meterOf('gpt-5-mini').tools(chat([], { root, tools: [FERRY] }));
+    expect(cost({ messages: [] }) - cost({ input: [] })).toBe(83);
+  });
+
+  test('include a schema for the reply, where the model reads it', () => {
+    const transcript = chat([QUESTION], { root: { response_format: { json_schema: { schema: FERRY.parameters } } } });
+    expect(meterOf('gpt-4o').tools(transcript)).toBe(5 + tokens(JSON.stringify(FERRY.parameters)));
+    expect(meterOf('gpt-4o').isExact(transcript)).toBe(false);
+    expect(meterOf('gemini-2.5-flash').tools(transcript)).toBe(0);
+  });
+
   test('include nested schemas and shared definitions', () => {
     const description = 'a long account of the field '.repeat(20);
     const nested = { properties: { trip: { type: 'object', properties: { leg: { description } } } } };
