@@ -101,8 +101,8 @@ describe('a shared mutable result', () => {
     spoil(await read());
   });
 
-  test('what cannot be copied is not shared: each caller runs for its own', async () => {
-    class Cursor {}
+  test.each([Object, Array, Map])('an instance of a subclass of %o is not shared: each caller runs', async (Base) => {
+    class Cursor extends Base {}
     const read = observed(FRESH).wrap('read', async () => new Cursor());
     const results = [...(await Promise.all([read(), read()])), await read()];
     expect(new Set(results).size).toBe(3);

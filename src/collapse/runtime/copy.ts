@@ -30,7 +30,8 @@ function copyAt(value: unknown, depth: number, tally: Tally): unknown {
   if (value === null || (typeof value !== 'object' && typeof value !== 'function')) return value;
   if (depth > MAX_DEPTH) throw new RangeError('too deep to copy');
   const inner = (item: unknown): unknown => copyAt(item, depth + 1, tally);
-  if (Array.isArray(value)) return value.map(inner);
+  // The prototype of a plain array is itself an array; that of a subclass, such as a driver's row list, is not.
+  if (Array.isArray(value) && Array.isArray(Object.getPrototypeOf(value))) return value.map(inner);
   if (isPlainObject(value) && !(Symbol.asyncIterator in value)) {
     const object: JsonObject = {};
     for (const key of Object.keys(value)) setField(object, key, inner(value[key]));
