@@ -73,6 +73,9 @@ const kinds = {
 kinds.mixed = Object.values(kinds).flat();
 kinds.Chinese = sample(turnsOf('datasets/sharegpt/glaive_toolcall_zh.jsonl').map(({ value }) => value));
 
+// Unmeasured, so that the first row does not pay for compiling both counters.
+for (const fresh of [ours, gptTokenizer]) measure(fresh, [...kinds.mixed, ...kinds.Chinese], 4);
+
 const results = {};
 const table = {};
 for (const [kind, texts] of Object.entries(kinds)) {

@@ -10,6 +10,7 @@ const ASCII_GROUP_BY_KIND = /([A-Z])|([a-z])|(?!)()()|(\d)|([\r\n])|(\s)|(.)/s;
 
 /** The columns of the table are the bytes, then the kinds of characters outside ASCII. */
 const ROW = 512;
+/** The larger grammar has 26. */
 const MAX_STATES = 32;
 
 function kindIndexOf(codePoint: number): number {
@@ -18,12 +19,17 @@ function kindIndexOf(codePoint: number): number {
   return groups.indexOf(character, 1) - 1;
 }
 
+function nameOf({ run, contraction, afterNewline, afterBlank }: State): string {
+  return `${run},${contraction},${afterNewline},${afterBlank}`;
+}
+
 /** Gives a function that adds the cuts in the block's first `length` bytes to those `made`, and gives their number. */
 export function createCutter(grammar: Grammar, block: Block): (length: number, made: number) => number {
   const { bytes, cuts } = block;
   /** A row for each state, filled on demand. An entry is the sum of the next row, 8, twice `undo`, and 1 to cut. */
   const table = new Uint16Array(MAX_STATES * ROW);
-  const states = [JSON.stringify(START)];
+  const states = [START];
+  const rows = new Map([[nameOf(START), 0]]);
   /** By code point, the index of its kind plus one; 0 until it is seen. */
   const seenKinds = new Uint8Array(0x110000);
   /** The current row, and the number of cuts. */
@@ -32,11 +38,11 @@ export function createCutter(grammar: Grammar, block: Block): (length: number, m
   function learn(row: number, column: number): void {
     const isAscii = column < 0x80;
     const kind = KINDS[isAscii ? kindIndexOf(column) : column - 256] ?? 'end';
-    const from: State = JSON.parse(states[row / ROW] as string);
+    const from = states[row / ROW] as State;
     const { state, undo = 0, cut } = grammar(from, kind, isAscii ? String.fromCharCode(column) : '');
-    const name = JSON.stringify(state);
-    if (!states.includes(name)) states.push(name);
-    table[row | column] = states.indexOf(name) * ROW + 8 + 2 * undo + (cut ? 1 : 0);
+    const name = nameOf(state);
+    if (!rows.has(name)) rows.set(name, (states.push(state) - 1) * ROW);
+    table[row | column] = (rows.get(name) as number) + 8 + 2 * undo + (cut ? 1 : 0);
   }
 
   /** Reads on while the table has an entry for each byte. */

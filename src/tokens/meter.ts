@@ -1,6 +1,6 @@
 /** What a conversation costs a model. Costs are whole numbers that add up, and a part's depends on that part alone. */
 import { ConvopackError } from '../errors.js';
-import { textOf } from '../json/text.js';
+import { stringify, textOf } from '../json/text.js';
 import type { Model } from '../targets/model.js';
 import { GPT_4O } from '../targets/tariffs.js';
 import type { Message, Part, Transcript } from '../transcript/model.js';
@@ -96,7 +96,7 @@ export function createMeter(options: MeterOptions): Meter {
       case 'media':
         return mediaTokens(item, tariff, text);
       case 'other':
-        return opaqueTokens(textOf(item.raw), tariff, text);
+        return opaqueTokens(stringify(item.raw), tariff, text);
     }
   }
 
