@@ -15,3 +15,25 @@ export class BudgetError extends ConvopackError {
     super(`what must be kept does not fit in ${budget} tokens: the smallest budget that would do is ${minimum}`);
   }
 }
+
+/** A record could be read in several ways, or in none. The message names the flag that settles it. */
+export class UnclearInput extends ConvopackError {
+  override name = 'UnclearInput';
+}
+
+/** A file cannot be read any further. Other files still are. */
+export class InputError extends ConvopackError {
+  override name = 'InputError';
+
+  constructor(
+    message: string,
+    readonly line?: number,
+  ) {
+    super(message);
+  }
+}
+
+/** A file holds no conversation: an error if the user named it, and no concern if it was found in a folder. */
+export class NoConversation extends InputError {
+  override name = 'NoConversation';
+}

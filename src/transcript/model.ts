@@ -15,6 +15,8 @@ export interface Site {
   list: Path;
   /** From an entry of the list to its message, where each message has a wrapper of its own. */
   inner: Path;
+  /** The edited value will replace the file that it came from, which its client may have indexed. */
+  inPlace?: boolean;
 }
 
 export interface Transcript extends Site {
@@ -25,8 +27,22 @@ export interface Transcript extends Site {
   tools: ToolDefinition[];
   model?: string;
   purpose: Purpose;
-  /** Earlier turns live on the server, so a leading result may answer a call that is not here. */
+  /** Earlier turns live on the server. */
   continues?: boolean;
+  /** The request wants its open tool loop to begin with reasoning. */
+  requiresThinking?: boolean;
+  /** What the log itself says was billed, for the whole file. */
+  usage?(): Usage[];
+}
+
+/** The tokens billed for one response. `input` leaves out what was read from the cache or written to it. */
+export interface Usage {
+  response: string;
+  model: string;
+  input: number;
+  output: number;
+  cacheRead: number;
+  cacheWrite: number;
 }
 
 export interface Message {
@@ -80,6 +96,10 @@ export interface Call extends PartBase {
   server?: boolean;
   /** It may stay unanswered, or be answered many turns later: async, or waiting for approval. */
   deferred?: boolean;
+  /** Its result cannot be text, so no stub can be made for it. */
+  unanswerable?: boolean;
+  /** The provider is not known to check that it has a result. */
+  lenient?: boolean;
 }
 
 export interface Result extends PartBase {
@@ -87,6 +107,8 @@ export interface Result extends PartBase {
   /** The id of the call that it answers; `undefined` and empty as for a call. */
   id: string | undefined;
   name?: string;
+  /** From the message's `raw` to the name, where the format demands one. */
+  namePath?: Path;
   /** What the tool returned. Structured output is one text part, holding its JSON. */
   content: Content[];
   isError?: boolean;
@@ -95,8 +117,10 @@ export interface Result extends PartBase {
   inline?: boolean;
   /** The call is still running, and later results may follow. */
   interim?: boolean;
-  /** The format accepts it with no call. */
+  /** It needs no call here: the format accepts it alone, or the call is on the server. */
   standalone?: boolean;
+  /** The provider is not known to check that it has a call. */
+  lenient?: boolean;
 }
 
 export interface Reasoning extends PartBase {

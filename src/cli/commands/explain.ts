@@ -1,0 +1,43 @@
+import { readFileSync } from 'node:fs';
+import type { Command } from 'commander';
+import { ConvopackError } from '../../errors.js';
+import { standardOutput } from '../../io/output.js';
+import { rulesMatching, rulesNamedLike } from '../../rules/explain.js';
+import { withExamples } from '../flags.js';
+import { paintFor, terminalWidth } from '../terminal.js';
+
+export function register(program: Command): void {
+  const command = program
+    .command('explain')
+    .description("describe a rule, or find it from a provider's error")
+    .argument(
+      '[rule-or-error...]',
+      "a rule's name, the text of an error, or - to read that from standard input; with none, lists the rules",
+    )
+    .action((words: string[]) => run(words.join(' ')));
+  withExamples(
+    command,
+    'convopack explain dangling-call',
+    "convopack explain 'tool_use ids were found without tool_result blocks immediately after'",
+  );
+}
+
+async function run(given: string): Promise<void> {
+  const { renderRule, renderRuleList } = await import('../views/rule.js');
+  const [paint, width] = [paintFor(1), terminalWidth()];
+  if (!given) return standardOutput.write(renderRuleList(paint, width));
+  const query = given === '-' ? readFileSync(0, 'utf8') : given;
+  const [rule, ...others] = rulesMatching(query);
+  if (!rule) {
+    const near = rulesNamedLike(query).map(({ name }) => name);
+    const hint =
+      near.length > 0
+        ? `did you mean ${near.slice(0, 5).join(', ')}?`
+        : '`convopack explain` lists the rules, and `convopack validate` checks the log itself';
+    throw new ConvopackError(`no rule has that name or leads to that error: ${hint}`);
+  }
+  standardOutput.write(await renderRule(rule, paint, width));
+  if (others.length === 0) return;
+  const names = others.map(({ name }) => name).join(', ');
+  standardOutput.write(`\nThe same answer can come from ${names}. \`convopack validate\` tells which, and where.\n`);
+}

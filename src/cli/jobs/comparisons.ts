@@ -1,0 +1,40 @@
+/** The before and after that `--diff` shows. */
+import type { Fates } from '../../io/rewrite.js';
+import type { Sheet } from '../../io/sheet.js';
+import { stringify } from '../../json/text.js';
+import { asObject, valueAt } from '../../json/value.js';
+import type { Transcript } from '../../transcript/model.js';
+
+export interface Comparison {
+  label: string;
+  before: string;
+  after: string;
+}
+
+/** A conversation that is one long line is opened out to a message a line, so that the change can be seen. */
+export function comparisonsOf(
+  { file, lines, conversations }: Sheet,
+  fates: Fates,
+  output: readonly Buffer[],
+): Comparison[] {
+  const before = Buffer.concat(lines.map(({ bytes }) => bytes)).toString();
+  const after = Buffer.concat(output).toString();
+  if (before === after) return [];
+  const [only, ...more] = lines;
+  if (!only || more.length > 0 || before.trim().includes('\n')) return [{ label: file, before, after }];
+  const label = `${file}:${only.number}`;
+  if (only.damage.length > 0) return [{ label, before, after }];
+  return conversations.map((conversation) => {
+    const revised = fates.get(conversation)?.transcript;
+    return { label, before: openedOut(conversation.revision.transcript), after: revised ? openedOut(revised) : '' };
+  });
+}
+
+function openedOut({ root, list }: Transcript): string {
+  const fields = Object.entries(asObject(root)).filter(([key]) => key !== list[0]);
+  const entries = [valueAt(root, list)].flat();
+  return [
+    ...fields.map(([key, value]) => `${key}: ${stringify(value)}\n`),
+    ...entries.map((entry) => `${stringify(entry)}\n`),
+  ].join('');
+}

@@ -1,0 +1,25 @@
+import { Command } from 'commander';
+import manifest from '../../package.json' with { type: 'json' };
+import * as explain from './commands/explain.js';
+import * as pack from './commands/pack.js';
+import * as proxy from './commands/proxy.js';
+import * as repair from './commands/repair.js';
+import * as stats from './commands/stats.js';
+import * as validate from './commands/validate.js';
+import { withExamples } from './flags.js';
+
+export function createProgram(): Command {
+  const program = new Command('convopack')
+    .description(manifest.description)
+    .version(manifest.version)
+    .showHelpAfterError('(--help lists the options)')
+    .exitOverride();
+  for (const command of [pack, validate, repair, stats, proxy, explain]) command.register(program);
+  return withExamples(
+    program,
+    'cat log.jsonl | convopack pack -b 8k',
+    'convopack validate logs/',
+    'convopack repair --write session.jsonl',
+    'convopack stats log.jsonl',
+  );
+}

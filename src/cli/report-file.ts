@@ -1,0 +1,15 @@
+/** The file that `--report` writes: NDJSON, a header and then one edit a line. */
+import { fileOutput, type Output } from '../io/output.js';
+import type { EditRecord } from '../transcript/report.js';
+
+export const REPORT_VERSION = 1;
+
+export async function openReport(path: string, command: string): Promise<Output> {
+  const output = await fileOutput(path);
+  output.write(`${JSON.stringify({ convopack: 'report', version: REPORT_VERSION, command })}\n`);
+  return output;
+}
+
+export function reportLines(edits: readonly EditRecord[]): string {
+  return edits.map((edit) => `${JSON.stringify(edit)}\n`).join('');
+}

@@ -1,0 +1,53 @@
+/** What is said to people. Text from a log stays text: it cannot move the cursor or reorder a line. */
+import { fstatSync } from 'node:fs';
+import { Chalk, type ChalkInstance } from 'chalk';
+import { writeAll } from '../io/output.js';
+import type { Position } from '../transcript/revision.js';
+
+const UNSAFE = /[\p{Cc}\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+
+export function safe(text: string): string {
+  return text.toWellFormed().replace(UNSAFE, (character) => {
+    if (character === '\n') return '\\n';
+    return `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  });
+}
+
+/** The stream is only touched for a device, because setting it up costs more than a small run. */
+export function isTerminal(descriptor: 0 | 1 | 2): boolean {
+  try {
+    if (process.platform !== 'win32' && !fstatSync(descriptor).isCharacterDevice()) return false;
+  } catch {
+    return false;
+  }
+  return Boolean((descriptor === 0 ? process.stdin : descriptor === 1 ? process.stdout : process.stderr).isTTY);
+}
+
+export type Paint = ChalkInstance;
+export const plain: Paint = new Chalk({ level: 0 });
+
+export function paintFor(descriptor: 1 | 2): Paint {
+  const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
+  const coloured = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : TERM !== 'dumb' && isTerminal(descriptor));
+  return coloured ? new Chalk({ level: 1 }) : plain;
+}
+
+export function terminalWidth(): number {
+  return (isTerminal(1) && process.stdout.columns) || Number(process.env.COLUMNS) || 100;
+}
+
+/** One line to standard error. */
+export function say(line: string): void {
+  writeAll(2, `${line}\n`);
+}
+
+/** Without `Intl`, whose first use takes longer than a small run. */
+export const figure = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
+
+export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
+  `${figure(count)} ${count === 1 ? noun : plural}`;
+
+/** `file:line`, which editors and terminals can follow. */
+export function placeOf({ file = '', line }: Pick<Position, 'file' | 'line'>): string {
+  return line === undefined ? safe(file) : `${safe(file)}:${line}`;
+}

@@ -1,0 +1,82 @@
+/** What a command that rewrites says on standard error. */
+import { increase, sum } from '../../lists.js';
+import { fails } from '../../rules/validate.js';
+import type { EditRecord } from '../../transcript/report.js';
+import type { RewriteSettings, Rewritten } from '../jobs/rewrite.js';
+import { describeFinding } from '../reporters/text.js';
+import { describeTotals, type Totals } from '../scan.js';
+import { counted, figure, paintFor, placeOf, safe, say } from '../terminal.js';
+
+export interface Wording {
+  /** As in "Packed". */
+  verb: string;
+  /** A phrase from the figures that the work reported, as in "1,200 tokens written". */
+  describe?(figures: ReadonlyMap<string, number>): string | undefined;
+}
+
+/** How many remaining faults, and how many refusals, are spelled out. */
+const SHOWN = 20;
+
+export class RewriteSummary {
+  private readonly paint = paintFor(2);
+  private readonly reasons = new Map<string, number>();
+  private readonly figures = new Map<string, number>();
+  private readonly warnings = new Set<string>();
+  private readonly counts = { changed: 0, faults: 0, refusals: 0, tornLines: 0, warnings: 0 };
+
+  constructor(
+    private readonly wording: Wording,
+    private readonly settings: RewriteSettings,
+    private readonly writes: boolean,
+  ) {}
+
+  get failed(): boolean {
+    return this.counts.faults + this.counts.refusals > 0;
+  }
+
+  add(outcome: Rewritten): void {
+    const { counts, paint, settings } = this;
+    counts.changed += outcome.changed;
+    counts.tornLines += outcome.tornLines;
+    for (const [reason, count] of outcome.reasons) increase(this.reasons, reason, count);
+    for (const [name, amount] of outcome.figures) increase(this.figures, name, amount);
+    for (const warning of outcome.warnings) this.warnings.add(warning);
+    for (const remark of outcome.remarks) say(remark);
+    if (settings.dryRun && !settings.quiet) for (const edit of outcome.edits) say(describeEdit(edit));
+    for (const refusal of outcome.refusals) {
+      if (counts.refusals++ < SHOWN) say(`${placeOf(refusal)}  ${paint.red('not written')}  ${refusal.message}`);
+    }
+    for (const finding of outcome.findings) {
+      if (!fails(finding, settings)) counts.warnings++;
+      else if (counts.faults++ < SHOWN) say(describeFinding(finding, paint));
+    }
+  }
+
+  end(totals: Totals): void {
+    const { counts, paint, settings, wording } = this;
+    for (const warning of this.warnings) say(`${paint.yellow('warning')}  ${safe(warning)}`);
+    if (settings.quiet || totals.conversations === 0) return;
+    const edits = sum(this.reasons.values(), (count) => count);
+    const reasons = [...this.reasons].map(([reason, count]) => `${reason} ${figure(count)}`).join(', ');
+    const phrases = [
+      `${figure(counts.changed)} changed${edits > 0 ? ` by ${counted(edits, 'edit')} (${reasons})` : ''}`,
+      wording.describe?.(this.figures),
+      counts.refusals > 0 && paint.red(`${figure(counts.refusals)} not written`),
+      counts.faults > 0 && paint.red(`${counted(counts.faults, 'fault')} left`),
+      counts.warnings > 0 && `${counted(counts.warnings, 'warning')} left`,
+    ];
+    say(
+      `${wording.verb} ${describeTotals(totals)}: ${phrases.filter(Boolean).join('; ')}.${this.writes ? '' : ' Nothing was written.'}`,
+    );
+    if (counts.tornLines > 0 && this.writes && settings.rejects === undefined) {
+      say(`Left out ${counted(counts.tornLines, 'unreadable line')}; --rejects FILE would keep the bytes.`);
+    }
+  }
+}
+
+function describeEdit(edit: EditRecord): string {
+  const about = [edit.tool, edit.callId, edit.newId && `to ${edit.newId}`].filter(Boolean).join(' ');
+  return [placeOf(edit), `${edit.op} ${edit.subject}`, safe(about), safe(edit.path), `(${edit.reason})`]
+    .filter(Boolean)
+    .join('  ');
+}

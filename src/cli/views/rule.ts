@@ -1,0 +1,40 @@
+import { RULES } from '../../rules/index.js';
+import type { Rule } from '../../rules/rule.js';
+import type { Paint } from '../terminal.js';
+import { showExample } from './example.js';
+import { table } from './table.js';
+
+const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
+
+export async function renderRule(rule: Rule, paint: Paint, width: number): Promise<string> {
+  const { flags, broken, mended } = await showExample(rule);
+  const refusals = Object.entries(rule.refusals ?? {});
+  const lines = [
+    paint.bold(rule.name),
+    ...wrap(rule.summary, width),
+    ...(refusals.length > 0 ? ['', paint.bold('The provider answers'), ...indented(table(refusals, 'll'))] : []),
+    '',
+    paint.bold('Repair'),
+    ...indented(wrap(rule.remedy ?? 'None: only you can know the right fix.', width - 2)),
+    '',
+    paint.bold('Broken') + (flags && ` (with ${flags})`),
+    ...indented(broken.map((line) => (mended.includes(line) ? line : paint.red(line)))),
+    '',
+    paint.bold('Mended'),
+    ...indented(mended.map((line) => (broken.includes(line) ? line : paint.green(line)))),
+  ];
+  return `${lines.join('\n')}\n`;
+}
+
+export function renderRuleList(paint: Paint, width: number): string {
+  const room = Math.max(30, width - 32);
+  const rows = RULES.map(({ name, summary }) => {
+    const [sentence = ''] = summary.split(/(?<=\.) /);
+    return [paint.bold(name), sentence.length > room ? `${sentence.slice(0, room - 1)}…` : sentence];
+  });
+  return `${table(rows, 'll').join('\n')}\n`;
+}
+
+function wrap(text: string, width: number): string[] {
+  return text.match(new RegExp(`\\S.{0,${Math.max(20, width) - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
+}

@@ -1,0 +1,77 @@
+/** Anthropic's content blocks, which `blocks` and Claude Code's sessions use too. */
+import { set } from '../../json/patch.js';
+import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import type { Call, Message, Part } from '../../transcript/model.js';
+import { otherPart, readBlock, readOutput, spellContent, textBlock } from '../common/content.js';
+import { idOf } from '../common/messages.js';
+import { Evidence, type Writer } from '../format.js';
+
+const CALLS = new Set<unknown>(['tool_use', 'server_tool_use', 'mcp_tool_use']);
+/** State that later turns rely on. */
+const ESSENTIAL = new Set<unknown>(['compaction', 'tool_addition', 'tool_removal', 'mcp_tool_listing']);
+const isResultType = (type: unknown): boolean => typeof type === 'string' && type.endsWith('tool_result');
+
+export function readAnthropicBlock(message: Message, path: Path, raw: unknown): Part {
+  const block = asObject(raw);
+  const { type } = block;
+  if (type === 'text') return readBlock(message, path, raw);
+  if (CALLS.has(type)) {
+    const name = asString(block.name) ?? '';
+    const inputPath = [...path, 'input'];
+    return {
+      kind: 'call',
+      message,
+      path,
+      raw,
+      id: idOf(block.id),
+      name,
+      input: block.input,
+      inputPath,
+      server: type !== 'tool_use',
+    };
+  }
+  if (isResultType(type)) {
+    return {
+      kind: 'result',
+      message,
+      path,
+      raw,
+      id: idOf(block.tool_use_id),
+      content: readOutput(message, [...path, 'content'], block.content),
+      isError: block.is_error === true || block.status === 'error',
+      server: type !== 'tool_result',
+      interim: block.status === 'running',
+    };
+  }
+  if (type === 'thinking' || type === 'redacted_thinking') {
+    const seal = asString(block.signature ?? block.data);
+    return { kind: 'reasoning', message, path, raw, text: asString(block.thinking) ?? '', seal, bindsPrefix: true };
+  }
+  return ESSENTIAL.has(type)
+    ? { ...otherPart(message, path, raw, type), essential: true }
+    : readBlock(message, path, raw);
+}
+
+export function recognize({ role, content, parts }: JsonObject): Evidence {
+  if (typeof role !== 'string' || isPresent(parts)) return Evidence.none;
+  let evidence: Evidence = Evidence.plain;
+  for (const raw of asArray(content)) {
+    const block = asObject(raw);
+    const { type } = block;
+    if (type === 'text') continue;
+    if (CALLS.has(type) || (isResultType(type) && !('value' in block))) return Evidence.calls;
+    const thinks = type === 'redacted_thinking' || (type === 'thinking' && !Array.isArray(block.thinking));
+    if (thinks || (isPresent(type) && isPresent(block.source)) || ESSENTIAL.has(type)) evidence = Evidence.marked;
+  }
+  return evidence;
+}
+
+export const blockWriter = {
+  text: textBlock,
+  result({ id, raw }: Call, content: string): JsonObject {
+    const toolset = asObject(raw).toolset_name;
+    return { type: 'tool_result', tool_use_id: id, content, ...(isPresent(toolset) && { toolset_name: toolset }) };
+  },
+  content: ({ path }, content) => [set([...path, 'content'], spellContent(content))],
+  id: ({ kind, path }, id) => [set([...path, kind === 'call' ? 'id' : 'tool_use_id'], id)],
+} satisfies Partial<Writer>;

@@ -1,0 +1,106 @@
+/** Anthropic Messages, and `blocks`: the same blocks in a log that also has `system` and `tool` roles. */
+import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import type { Severities } from '../../targets/apis.js';
+import type { Message, Site, Transcript } from '../../transcript/model.js';
+import { readContent, spellBlocks } from '../common/content.js';
+import {
+  answerServerState,
+  entriesOf,
+  modelField,
+  readMessages,
+  readPreamble,
+  releaseOldCompactions,
+  roleField,
+  roleNamed,
+} from '../common/messages.js';
+import { readTools } from '../common/tools.js';
+import type { Format, Turns } from '../format.js';
+import { blockWriter, readAnthropicBlock, recognize } from './blocks.js';
+
+const CONTENT: Path = ['content'];
+
+/** The server joins consecutive messages of one role, so results may be spread over several. */
+export const ANTHROPIC_TURNS: Turns = {
+  joinsAssistant: true,
+  results: 'next-run',
+  resultRole: 'user',
+  resultsShareMessage: true,
+};
+
+const BLOCK_RULES: Severities = {
+  'arguments-not-object': 'error',
+  'prefill-whitespace': 'error',
+  'invalid-cache-mark': 'error',
+  'invalid-async-result': 'error',
+  'missing-toolset-name': 'error',
+  'loop-without-thinking': 'warning',
+  'text-after-call': 'error',
+};
+
+function readParts(message: Message): void {
+  if (message.role !== 'tool') message.name = asString(message.raw.name);
+  readContent(message, CONTENT, message.raw.content, readAnthropicBlock);
+}
+
+function read(this: Format, site: Site): Transcript {
+  const body = asObject(site.root);
+  const model = modelField(site);
+  const messages = readMessages(site, roleField, readParts);
+  const continues = asObject(body.thread).type === 'continue';
+  if (continues) answerServerState(messages);
+  releaseOldCompactions(messages);
+  return {
+    ...site,
+    format: this,
+    messages,
+    preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], body.system)),
+    tools: readTools(body),
+    model,
+    purpose: model !== undefined || isPresent(body.anthropic_version) ? 'request' : 'log',
+    continues,
+    requiresThinking: asObject(body.thinking).type === 'enabled',
+  };
+}
+
+function ownsBody(body: JsonObject): boolean {
+  if (isPresent(body.system) || isPresent(body.anthropic_version) || isPresent(body.thread)) return true;
+  if (asArray(body.tools).some((tool) => isPresent(asObject(tool).input_schema))) return true;
+  // Claude behind a Chat endpoint is still Chat, and shows it by a system message at the top.
+  const opensOnSystem = roleNamed(asObject(asArray(body.messages)[0]).role) === 'system';
+  return isPresent(body.max_tokens) && asString(body.model)?.startsWith('claude') === true && !opensOnSystem;
+}
+
+function dialect(site: Site): Format {
+  const body = asObject(site.root);
+  const entries = entriesOf(site).map(asObject);
+  if (entries.some((entry) => roleField(entry) === 'tool')) return blocks;
+  if (isPresent(body.system) || isPresent(body.max_tokens)) return anthropic;
+  if (!entries.some((entry) => roleField(entry) === 'system')) return anthropic;
+  const hasResults = entries.some(({ content }) =>
+    asArray(content).some((block) => asObject(block).type === 'tool_result'),
+  );
+  if (!hasResults) return blocks;
+  return isPresent(body.model) ? anthropic : blocksWithUserResults;
+}
+
+export const anthropic: Format = {
+  name: 'anthropic',
+  api: 'anthropic',
+  rules: { ...BLOCK_RULES, 'misplaced-system-message': 'error' },
+  turns: { ...ANTHROPIC_TURNS, anchorsSystem: true },
+  recognize,
+  ownsBody,
+  dialect,
+  read,
+  write: { ...blockWriter, message: (role, content) => ({ role, content: spellBlocks(content) }) },
+};
+
+export const blocks: Format = {
+  ...anthropic,
+  name: 'blocks',
+  rules: BLOCK_RULES,
+  turns: { ...ANTHROPIC_TURNS, resultRole: 'tool' },
+};
+
+/** New results go where the log already keeps them. */
+const blocksWithUserResults: Format = { ...blocks, turns: ANTHROPIC_TURNS };

@@ -1,0 +1,29 @@
+import { asObject, isPresent } from '../../../json/value.js';
+import { assistant, toolResult, toolUse, user } from '../../../rules/examples.js';
+import { named } from '../../../rules/fixes.js';
+import type { Rule } from '../../../rules/rule.js';
+import { setField } from '../../../transcript/edits.js';
+import { resultsOf } from '../../../transcript/pairing.js';
+
+export const missingToolsetName: Rule = {
+  name: 'missing-toolset-name',
+  summary: "A result does not repeat its call's `toolset_name`.",
+  remedy: 'Copies it from the call.',
+  example: { broken: [user(), assistant([{ ...toolUse('t1'), toolset_name: 'sea' }]), user([toolResult('t1')])] },
+  check({ pairing }, report) {
+    for (const exchange of pairing.exchanges) {
+      const { call } = exchange;
+      const toolset = asObject(call.raw).toolset_name;
+      if (!isPresent(toolset) || call.server) continue;
+      for (const at of resultsOf(exchange)) {
+        if (asObject(at.raw).toolset_name === toolset) continue;
+        report({
+          at,
+          tool: call.name,
+          message: `the result of ${named(call)} lacks its toolset_name`,
+          fix: () => [setField(at, [...at.path, 'toolset_name'], toolset)],
+        });
+      }
+    }
+  },
+};

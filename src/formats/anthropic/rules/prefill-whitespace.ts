@@ -1,0 +1,21 @@
+import { isObject } from '../../../json/value.js';
+import { assistant, claude, user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { setField } from '../../../transcript/edits.js';
+
+export const prefillWhitespace: Rule = {
+  name: 'prefill-whitespace',
+  summary: 'A request ends on assistant text that ends in white space.',
+  remedy: 'Trims it.',
+  refusals: { anthropic: 'final assistant content cannot end with trailing whitespace' },
+  example: { broken: claude([user(), assistant('High tide is at ')]) },
+  check({ transcript: { messages, purpose }, model }, report) {
+    const last = messages.at(-1);
+    const at = last?.parts.at(-1);
+    if (purpose !== 'request' || last?.role !== 'assistant' || at?.kind !== 'text' || model?.refusesPrefill) return;
+    const trimmed = at.text.trimEnd();
+    if (trimmed === at.text || !trimmed) return;
+    const path = isObject(at.raw) ? [...at.path, 'text'] : at.path;
+    report({ at, message: 'the final assistant text ends in white space', fix: () => [setField(at, path, trimmed)] });
+  },
+};

@@ -1,0 +1,76 @@
+/** Which format a history is in. */
+import { UnclearInput } from '../errors.js';
+import { asObject, isObject, type JsonObject } from '../json/value.js';
+import type { Site } from '../transcript/model.js';
+import { entriesOf } from './common/messages.js';
+import { Evidence, type Format } from './format.js';
+import { FORMATS, formatNamed } from './index.js';
+
+/** Dialects recognise the same messages, so the first speaks for them all. */
+const CANDIDATES = FORMATS.filter(
+  (format, index) =>
+    !format.isSessionRecord && FORMATS.findIndex((other) => other.recognize === format.recognize) === index,
+);
+const SESSIONS = FORMATS.filter((format) => format.isSessionRecord);
+
+export function isMessage(value: unknown): value is JsonObject {
+  return isObject(value) && CANDIDATES.some((format) => format.recognize(value) !== Evidence.none);
+}
+
+export function sessionFormatOf(record: unknown): Format | undefined {
+  return isObject(record) ? SESSIONS.find((format) => format.isSessionRecord?.(record)) : undefined;
+}
+
+/** The other format whose calls or results a message holds, if there is one. */
+export function rivalFor(message: JsonObject, chosen: Format): Format | undefined {
+  return CANDIDATES.find(
+    (format) => format.recognize !== chosen.recognize && format.recognize(message) === Evidence.calls,
+  );
+}
+
+export function formatOf(site: Site, from?: string): Format {
+  if (from === undefined) {
+    const format = detect(site);
+    return format.dialect?.(site) ?? format;
+  }
+  const named = formatNamed(from);
+  const dialect = named.dialect?.(site);
+  return dialect?.name === named.name ? dialect : named;
+}
+
+function detect(site: Site): Format {
+  const entries = entriesOf(site);
+  const body = asObject(site.root);
+  let best: { format: Format; score: number } | undefined;
+  let caller: Format | undefined;
+  for (const format of CANDIDATES) {
+    const evidence = entries.length === 0 ? Evidence.plain : evidenceFor(format, entries);
+    if (evidence === Evidence.none) continue;
+    if (evidence === Evidence.calls) {
+      if (caller) throw disagreement(caller, format);
+      caller = format;
+    }
+    const score = caller ? evidence * 2 : evidence * 2 + Number(format.ownsBody?.(body) ?? false);
+    if (!best || score > best.score) best = { format, score };
+  }
+  if (best) return best.format;
+  throw new UnclearInput(
+    `none of the ${entries.length} entries of the history is a message in a known format: name the format with --from, or the history with --path`,
+  );
+}
+
+function evidenceFor(format: Format, entries: readonly unknown[]): Evidence {
+  let strongest: Evidence = Evidence.none;
+  for (const entry of entries) {
+    const evidence = isObject(entry) ? format.recognize(entry) : Evidence.none;
+    if (evidence === Evidence.calls) return evidence;
+    if (evidence > strongest) strongest = evidence;
+  }
+  return strongest;
+}
+
+function disagreement(one: Format, other: Format): UnclearInput {
+  return new UnclearInput(
+    `the history holds tool calls spelled as ${one.name} and others spelled as ${other.name}: choose with --from ${one.name} or --from ${other.name}`,
+  );
+}

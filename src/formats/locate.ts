@@ -1,0 +1,140 @@
+/** Where the histories in a JSON value are. */
+import { UnclearInput } from '../errors.js';
+import { asArray, isContainer, isObject, type JsonObject, type Key, type Path, valueAt } from '../json/value.js';
+import { isMessage, sessionFormatOf } from './detect.js';
+import type { Place } from './format.js';
+import { FORMATS } from './index.js';
+
+/** Where providers and datasets keep a history. `body` and `params` are batch lines; `input` is preference data. */
+const USUAL_PATHS: readonly Path[] = [
+  ['messages'],
+  ['input'],
+  ['contents'],
+  ['conversations'],
+  ['body', 'messages'],
+  ['body', 'input'],
+  ['params', 'messages'],
+  ['input', 'messages'],
+];
+const SEARCH_DEPTH = 4;
+const WRAPPER_DEPTH = 2;
+/** How many entries of a list are looked at before it is judged to hold no messages. */
+const SAMPLE = 50;
+const LOCATORS = FORMATS.filter((format) => format.locate);
+
+/** `path` is `--path`: where the history is in a record, or where the message is in each entry of a list. */
+export function placesIn(value: unknown, path?: string): Place[] {
+  if (Array.isArray(value)) return placesInList(value, path);
+  return isObject(value) ? placesInRecord(value, parsePath(path)) : [];
+}
+
+/** Where the message is in a record that is one, or wraps one. */
+export function messageIn(record: unknown, path?: Path): Path | undefined {
+  if (path) return isMessage(valueAt(record, path)) ? path : undefined;
+  if (isMessage(record)) return [];
+  const found = isObject(record) ? search(record, WRAPPER_DEPTH, isMessage) : [];
+  if (found.length > 1) throw ambiguity('a message', found);
+  return found[0];
+}
+
+export function parsePath(path: string | undefined): Path | undefined {
+  return path?.split('.').map((key) => (/^\d+$/.test(key) ? Number(key) : key));
+}
+
+/** The history that a list of records is, each being a message, a wrapped message or bookkeeping. */
+export function messagesIn(list: unknown[], path?: string): Place[] {
+  const named = parsePath(path);
+  const format = named ? undefined : sessionFormatOf(list.find(sessionFormatOf));
+  const inner = format ? [] : wrapperIn(list, named, list.length);
+  return inner ? [{ path: [], site: { root: list, list: [], inner }, format }] : [];
+}
+
+function placesInList(list: unknown[], path: string | undefined): Place[] {
+  const named = parsePath(path);
+  if (!named && (holdsMessages(list) || sessionFormatOf(list[0]))) return messagesIn(list);
+  const nested = list.flatMap((entry, index) => {
+    const places = Array.isArray(entry) ? listOfMessages(entry) : isObject(entry) ? placesInRecord(entry, named) : [];
+    return places.map((place) => ({ ...place, path: [index, ...place.path] }));
+  });
+  return nested.length > 0 ? nested : messagesIn(list, path);
+}
+
+function listOfMessages(list: unknown[]): Place[] {
+  return holdsMessages(list) ? [{ path: [], site: { root: list, list: [], inner: [] } }] : [];
+}
+
+function placesInRecord(record: JsonObject, named: Path | undefined): Place[] {
+  if (named) return namedPlace(record, named);
+  const usual = USUAL_PATHS.find((path) => isHistory(valueAt(record, path), path, record));
+  if (usual) return [placeAt(record, usual, [])];
+  for (const format of LOCATORS) {
+    const places = format.locate?.(record) ?? [];
+    if (places.length > 0) return places;
+  }
+  const direct = search(record, SEARCH_DEPTH, holdsMessages);
+  const found = direct.length > 0 ? direct : search(record, SEARCH_DEPTH, wrapsMessages);
+  if (found.length > 1) throw ambiguity('a history', found);
+  return found.map((path) => placeAt(record, path, wrapperIn(asArray(valueAt(record, path))) ?? []));
+}
+
+/** The path leads to a list, and may go on to the message within each of its entries. */
+function namedPlace(record: JsonObject, named: Path): Place[] {
+  for (let length = named.length; length > 0; length--) {
+    const list = valueAt(record, named.slice(0, length));
+    if (!Array.isArray(list)) continue;
+    const inner = length < named.length ? named.slice(length) : (wrapperIn(list) ?? []);
+    return [placeAt(record, named.slice(0, length), inner)];
+  }
+  return [];
+}
+
+/** The object that holds the list is the body: the model and the tools are read from it. */
+function placeAt(record: JsonObject, list: Path, inner: Path): Place {
+  const path = list.slice(0, -1);
+  return { path, site: { root: valueAt(record, path), list: list.slice(-1), inner } };
+}
+
+function isHistory(value: unknown, path: Path, record: JsonObject): boolean {
+  if (value === undefined) return false;
+  if (holdsMessages(value)) return true;
+  const model = valueAt(record, [...path.slice(0, -1), 'model']);
+  if (Array.isArray(value)) return value.length === 0 && (model !== undefined || path.at(-1) === 'messages');
+  // A bare prompt is a history of one message, unless it is for embeddings, speech or moderation.
+  const prompts = typeof value === 'string' && (path.at(-1) === 'input' || path.at(-1) === 'contents');
+  return prompts && typeof model === 'string' && !/embed|moderation|tts/.test(model);
+}
+
+function holdsMessages(value: unknown): boolean {
+  return Array.isArray(value) && value.some((entry, index) => index < SAMPLE && isMessage(entry));
+}
+
+/** A response's `choices` wrap messages too, but they are alternatives, not a history. */
+function wrapsMessages(value: unknown, key: Key): boolean {
+  return Array.isArray(value) && key !== 'choices' && key !== 'candidates' && wrapperIn(value) !== undefined;
+}
+
+function wrapperIn(list: readonly unknown[], named?: Path, limit = SAMPLE): Path | undefined {
+  if (!named && holdsMessages(list)) return [];
+  for (const entry of list.slice(0, limit)) {
+    const inner = messageIn(entry, named);
+    if (inner) return inner;
+  }
+  return undefined;
+}
+
+function search(object: JsonObject, depth: number, wanted: (value: unknown, key: Key) => boolean): Path[] {
+  const found: Path[] = [];
+  for (const key in object) {
+    const value = object[key];
+    if (!isContainer(value)) continue;
+    if (wanted(value, key)) found.push([key]);
+    else if (depth > 1 && isObject(value))
+      for (const path of search(value, depth - 1, wanted)) found.push([key, ...path]);
+  }
+  return found;
+}
+
+function ambiguity(what: string, paths: Path[]): UnclearInput {
+  const names = paths.slice(0, 5).map((path) => path.join('.'));
+  return new UnclearInput(`there is ${what} under each of ${names.join(', ')}: choose one, as in --path ${names[0]}`);
+}

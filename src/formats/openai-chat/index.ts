@@ -1,0 +1,71 @@
+/** OpenAI Chat Completions, the hosts compatible with it, and its fine-tuning files. */
+import { set } from '../../json/patch.js';
+import { asArray, asObject, isObject, isPresent, type JsonObject } from '../../json/value.js';
+import { readContent, spellContent } from '../common/content.js';
+import { removeEmptied } from '../common/lists.js';
+import { modelField, readMessages, readPreamble, roleField } from '../common/messages.js';
+import { readTools } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { isLegacyResult, purposeOf, readParts } from './read.js';
+
+const OWN_BLOCKS = new Set<unknown>(['image_url', 'input_audio', 'document_url']);
+
+function recognize(message: JsonObject): Evidence {
+  const { role, content, tool_calls: calls } = message;
+  if (typeof role !== 'string') return Evidence.none;
+  if (asArray(calls).length > 0 || isPresent(message.tool_call_id)) return Evidence.calls;
+  if (isObject(message.function_call) || role === 'function' || isPresent(message.tool_call_ids)) {
+    return Array.isArray(message.parts) ? Evidence.none : Evidence.calls;
+  }
+  if (Array.isArray(calls) || isPresent(message.reasoning_content)) return Evidence.marked;
+  if (Array.isArray(message.parts)) return Evidence.none;
+  const marked = asArray(content).some(
+    (block) => OWN_BLOCKS.has(asObject(block).type) || isObject(asObject(block).file),
+  );
+  return marked ? Evidence.marked : Evidence.plain;
+}
+
+export const openaiChat: Format = {
+  name: 'openai-chat',
+  api: 'chat',
+  rules: {
+    'empty-tool-calls': 'error',
+    'null-content': 'error',
+    'misplaced-image': 'error',
+    'unserialized-field': 'error',
+    'unnamed-result': 'error',
+    'unsupported-system-role': 'error',
+    'example-without-answer': 'error',
+  },
+  turns: { results: 'next-run' },
+  recognize,
+  ownsBody: (body) => isPresent(body.functions) || isObject(asObject(asArray(body.tools)[0]).function),
+
+  read(site) {
+    const body = asObject(site.root);
+    const messages = readMessages(site, roleField, readParts);
+    return {
+      ...site,
+      format: openaiChat,
+      messages,
+      preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], body.system)),
+      tools: readTools(body, [isPresent(body.tools) ? 'tools' : 'functions']),
+      model: modelField(site),
+      purpose: purposeOf(body, messages),
+    };
+  },
+
+  write: {
+    message: (role, content) => ({ role, content: spellContent(content) }),
+    result: ({ id, name }, content) =>
+      id === undefined ? { role: 'function', name, content } : { role: 'tool', tool_call_id: id, content },
+    content: (_, content) => [set(['content'], spellContent(content))],
+    id({ kind, path, message: { raw } }, id) {
+      if (kind === 'call') return [set([...path, 'id'], id)];
+      if (isLegacyResult(raw)) return [set(['role'], 'tool'), set(['tool_call_id'], id)];
+      return [Array.isArray(raw.tool_call_ids) ? set(['tool_call_ids'], [id]) : set(['tool_call_id'], id)];
+    },
+    settle: (message, changes) =>
+      removeEmptied(message, changes, [['tool_calls'], ['reasoning_details'], ['thinking_blocks']]),
+  },
+};

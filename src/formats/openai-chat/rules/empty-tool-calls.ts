@@ -1,0 +1,24 @@
+import { assistant, user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { deleteField } from '../../../transcript/edits.js';
+
+export const emptyToolCalls: Rule = {
+  name: 'empty-tool-calls',
+  summary: 'A message has `tool_calls: []`, as an echoed reply often does. Mistral alone accepts it.',
+  remedy: 'Deletes the key.',
+  refusals: { chat: "Invalid 'messages[…].tool_calls': empty array." },
+  example: { broken: [user(), { ...assistant(), tool_calls: [] }] },
+  check({ transcript, model, options }, report) {
+    if (model?.family === 'mistral' && !options.target) return;
+    for (const at of transcript.messages) {
+      const calls = at.raw.tool_calls;
+      if (!Array.isArray(calls) || calls.length > 0) continue;
+      report({
+        at,
+        field: ['tool_calls'],
+        message: 'tool_calls is an empty list',
+        fix: () => [deleteField(at, ['tool_calls'])],
+      });
+    }
+  },
+};

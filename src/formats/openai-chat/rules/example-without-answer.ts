@@ -1,0 +1,12 @@
+import { assistant, user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+
+export const exampleWithoutAnswer: Rule = {
+  name: 'example-without-answer',
+  summary: 'A training example has no assistant message, so there is nothing to learn from it.',
+  example: { broken: { messages: [user()] }, mended: { messages: [user(), assistant()] }, options: { as: 'training' } },
+  check({ transcript: { purpose, list }, pairing }, report) {
+    if (purpose === 'training' && pairing.turns.length === 0)
+      report({ field: list, message: 'the example has no assistant message' });
+  },
+};

@@ -1,0 +1,18 @@
+import { gpt, system, user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { setField } from '../../../transcript/edits.js';
+
+export const unsupportedSystemRole: Rule = {
+  name: 'unsupported-system-role',
+  summary: 'The model, such as o1-mini, has neither a `system` nor a `developer` role.',
+  remedy: 'Makes it a user message.',
+  refusals: { chat: "Unsupported value: 'messages[…].role' does not support 'developer' with this model." },
+  example: { broken: gpt([system(), user()], { model: 'o1-mini' }) },
+  check({ transcript, model }, report) {
+    if (!model?.lacksSystemRole) return;
+    for (const at of transcript.messages) {
+      if (at.role === 'system')
+        report({ at, message: 'the model has no system role', fix: () => [setField(at, ['role'], 'user')] });
+    }
+  },
+};

@@ -1,0 +1,17 @@
+export * from './collapse/runtime/index.js';
+export { BudgetError, ConvopackError } from './errors.js';
+export type { History, MessageOf } from './library/input.js';
+export { type PackResult, pack } from './library/pack.js';
+export { type RewriteResult, repair } from './library/repair.js';
+export { stats } from './library/stats.js';
+export { type ValidateResult, validate, validatePairs } from './library/validate.js';
+export type { ReadOptions, RepairOptions, ValidateOptions } from './options.js';
+export type { PackOptions } from './pack/options.js';
+export type { Decision } from './pack/pack.js';
+export type { Pin } from './pack/pins.js';
+export type { Score, Strategy, UnitView } from './pack/strategies.js';
+export type { Finding } from './rules/rule.js';
+export type { StatsOptions } from './stats/stats.js';
+export type { Stats } from './stats/summary.js';
+export type { Tokenizer } from './tokens/meter.js';
+export type { EditRecord } from './transcript/report.js';

@@ -1,0 +1,92 @@
+/** Lines of a file, each with its original bytes, the records on it, and whatever damage it has. */
+import { isAscii, isUtf8 } from 'node:buffer';
+import { InputError } from '../errors.js';
+import type { Parsed } from '../json/splice.js';
+import { parse, parseExact } from '../json/text.js';
+import { isContainer, type JsonObject } from '../json/value.js';
+import { MAX_NESTING, NESTED_TOO_DEEP } from './limits.js';
+import { salvage } from './salvage.js';
+
+export interface Damage {
+  rule: string;
+  message: string;
+  /** Mending it loses bytes, which `--rejects` receives. */
+  lossy?: boolean;
+}
+
+/** In a pretty-printed document, one top-level value with the space after it. */
+export interface Line {
+  number: number;
+  /** With the line's ending. */
+  bytes: Buffer;
+  /** Usually one. The text of each is what would be written for it on a line of its own. */
+  records: readonly Parsed[];
+  damage: readonly Damage[];
+}
+
+export const LF = 0x0a;
+export const BOM = '\ufeff';
+const SOUND: readonly Damage[] = [];
+const MARKED: Damage = { rule: 'byte-order-mark', message: 'the line opens with a byte order mark' };
+const NOT_UTF8: Damage = { rule: 'invalid-utf8', message: 'the line holds bytes that are not UTF-8', lossy: true };
+
+/** Splits on LF alone: U+2028 and its kin are legal inside strings. `exact` keeps long integers whole. */
+export function* linesOf(bytes: Buffer, firstNumber: number, exact: boolean): Generator<Line> {
+  let number = firstNumber;
+  for (let start = 0; start < bytes.length; ) {
+    const end = bytes.indexOf(LF, start) + 1 || bytes.length;
+    yield readLine(bytes.subarray(start, end), number++, exact);
+    start = end;
+  }
+}
+
+export function readLine(bytes: Buffer, number: number, exact: boolean): Line {
+  const read = exact ? parseExact : parse;
+  let text = textOf(bytes);
+  let damage = SOUND;
+  if (text.includes('\ufffd') && !isUtf8(bytes)) damage = [NOT_UTF8];
+  const marked = text.startsWith(BOM);
+  if (marked) {
+    damage = [MARKED, ...damage];
+    text = text.slice(1);
+  }
+  const value = isBlank(text) ? undefined : read(text);
+  // The text is decoded again if it is wanted, so that a large file is not held twice.
+  let records: Parsed[] = value === undefined ? [] : [{ value, text: () => textOf(bytes).slice(Number(marked)) }];
+  if (value === undefined && !isBlank(text)) {
+    const salvaged = salvage(text, read);
+    records = salvaged.records;
+    // A line that was torn inside a character has one fault, not two.
+    damage = [...(records.length > 0 ? damage : []), ...salvaged.damage];
+  }
+  if (bytes.length > 2 * MAX_NESTING && records.some((record) => exceeds(record.value, MAX_NESTING))) {
+    throw new InputError(NESTED_TOO_DEEP, number);
+  }
+  return { number, bytes, records, damage };
+}
+
+export function countLines(bytes: Buffer): number {
+  let count = 0;
+  for (let at = bytes.indexOf(LF); at !== -1; at = bytes.indexOf(LF, at + 1)) count++;
+  return count;
+}
+
+/** Latin-1 is the same for ASCII, and decodes several times faster. */
+function textOf(bytes: Buffer): string {
+  return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');
+}
+
+function isBlank(text: string): boolean {
+  return text[0] !== '{' && !/\S/.test(text);
+}
+
+function exceeds(value: unknown, levels: number): boolean {
+  if (!isContainer(value)) return false;
+  if (levels === 0) return true;
+  if (Array.isArray(value)) {
+    for (const element of value) if (exceeds(element, levels - 1)) return true;
+  } else {
+    for (const key in value) if (exceeds((value as JsonObject)[key], levels - 1)) return true;
+  }
+  return false;
+}

@@ -1,0 +1,158 @@
+/** Writes a patched value as text, taking everything that no change touched from the original text. */
+import type { Origins } from './patch.js';
+import { type Child, childrenOf, endOfValue } from './scan.js';
+import { stringify } from './text.js';
+import { isContainer, type JsonObject, type Path } from './value.js';
+
+/** Where a container was spelled. Its children are scanned when they are first needed. */
+interface Spelling {
+  text: string;
+  start: number;
+  end: number;
+  children?: Child[];
+}
+
+/** A parsed value, and a way to get its text back; the text may begin with spaces. */
+export interface Parsed {
+  value: unknown;
+  text(): string;
+}
+
+export class Splicer {
+  private readonly spellings = new Map<object, Spelling>();
+  private readonly roots = new Map<unknown, Parsed>();
+  private parents?: Map<object, object>;
+
+  /** Several roots share one splicer where a block can move from one line to another. */
+  constructor(
+    roots: readonly Parsed[],
+    private readonly origins: Origins,
+  ) {
+    for (const root of roots) this.roots.set(root.value, root);
+  }
+
+  print(value: unknown): string {
+    if (!isContainer(value)) return stringify(value);
+    const origin = this.origins.get(value);
+    const spelling = this.spellingOf(origin ?? value);
+    if (!spelling) return this.printNew(value);
+    if (!origin) return spelling.text.slice(spelling.start, spelling.end);
+    const children = this.open(origin, spelling);
+    const members = Array.isArray(value)
+      ? this.printElements(value, origin as unknown[], spelling.text, children)
+      : this.printMembers(value, origin as JsonObject, spelling.text, children);
+    return enclose(members, spelling, children);
+  }
+
+  /** How far into its root's text a path leads. */
+  offsetOf(root: unknown, path: Path): number {
+    let value = root;
+    let offset = 0;
+    for (const key of path) {
+      const spelling = isContainer(value) ? this.spellingOf(value) : undefined;
+      if (!spelling) break;
+      const children = this.open(value as object, spelling);
+      const child = typeof key === 'number' ? children[key] : children.findLast((each) => each.key === key);
+      if (!child) break;
+      offset = child.start;
+      value = (value as JsonObject)[key];
+    }
+    return offset;
+  }
+
+  private printNew(value: JsonObject | unknown[]): string {
+    if (Array.isArray(value)) return `[${value.map((element) => this.print(element)).join(',')}]`;
+    const members = Object.entries(value).filter(([, child]) => child !== undefined);
+    return `{${members.map(([key, child]) => `${stringify(key)}:${this.print(child)}`).join(',')}}`;
+  }
+
+  private printElements(array: unknown[], origin: unknown[], text: string, children: Child[]): Member[] {
+    const places = new Map(origin.map((element, index) => [element, index]));
+    return array.map((element, index) => {
+      const original = isContainer(element) ? (this.origins.get(element) ?? element) : element;
+      const from = Object.is(origin[index], original) ? index : places.get(original);
+      const child = from === undefined || isContainer(element) ? undefined : children[from];
+      return { from, text: child ? text.slice(child.start, child.end) : this.print(element) };
+    });
+  }
+
+  private printMembers(object: JsonObject, origin: JsonObject, text: string, children: Child[]): Member[] {
+    const members: Member[] = [];
+    children.forEach(({ key = '', start, valueStart, end }, from) => {
+      if (!Object.hasOwn(object, key)) return;
+      const same = Object.is(object[key], origin[key]);
+      members.push({
+        from,
+        text: same ? text.slice(start, end) : text.slice(start, valueStart) + this.print(object[key]),
+      });
+    });
+    for (const [key, child] of Object.entries(object)) {
+      if (!Object.hasOwn(origin, key)) members.push({ text: `${stringify(key)}:${this.print(child)}` });
+    }
+    return members;
+  }
+
+  private spellingOf(container: object): Spelling | undefined {
+    const known = this.spellings.get(container);
+    if (known) return known;
+    const root = this.roots.get(container);
+    if (root) {
+      const text = root.text();
+      const start = text.search(/[[{]/);
+      this.spellings.set(container, { text, start, end: endOfValue(text, start) });
+    } else {
+      // It was moved here from elsewhere, or it is new.
+      this.parents ??= parentsIn(this.roots.keys());
+      const parent = this.parents.get(container);
+      const spelling = parent && this.spellingOf(parent);
+      if (spelling) this.open(parent, spelling);
+    }
+    return this.spellings.get(container);
+  }
+
+  private open(container: object, spelling: Spelling): Child[] {
+    if (spelling.children) return spelling.children;
+    spelling.children = childrenOf(spelling.text, spelling.start);
+    spelling.children.forEach(({ key, valueStart, end }, index) => {
+      const child = (container as JsonObject)[key ?? index];
+      if (isContainer(child)) this.spellings.set(child, { text: spelling.text, start: valueStart, end });
+    });
+    return spelling.children;
+  }
+}
+
+interface Member {
+  text: string;
+  /** Its place among the original children. */
+  from?: number;
+}
+
+/** Puts the original brackets, commas and spacing around the members. */
+function enclose(members: Member[], { text, start, end }: Spelling, children: Child[]): string {
+  const first = children[0];
+  const last = children.at(-1);
+  if (!first || !last || members.length === 0) {
+    return text[start] + members.map((member) => member.text).join(',') + text[end - 1];
+  }
+  const opening = text.slice(start, first.start);
+  const gapBefore = (index = 0): string | undefined => {
+    const [previous, child] = [children[index - 1], children[index]];
+    return previous && child && text.slice(previous.end, child.start);
+  };
+  const usualGap = gapBefore(1) ?? `,${opening.slice(1)}`;
+  const body = members.map((member, index) => (index === 0 ? '' : (gapBefore(member.from) ?? usualGap)) + member.text);
+  return opening + body.join('') + text.slice(last.end, end);
+}
+
+function parentsIn(roots: Iterable<unknown>): Map<object, object> {
+  const parents = new Map<object, object>();
+  const pending = [...roots].filter(isContainer);
+  for (let parent = pending.pop(); parent; parent = pending.pop()) {
+    for (const child of Object.values(parent)) {
+      if (!isContainer(child)) continue;
+      parents.set(child, parent);
+      pending.push(child);
+    }
+  }
+  return parents;
+}

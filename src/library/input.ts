@@ -1,0 +1,68 @@
+/** The way in and out for the library: the caller's own objects, never mutated. */
+import { ConvopackError } from '../errors.js';
+import { placesIn } from '../formats/locate.js';
+import { openPlace, storePlace } from '../formats/open.js';
+import { type Origins, patch } from '../json/patch.js';
+import { pointerOf } from '../json/value.js';
+import type { RepairOptions } from '../options.js';
+import { TARGET_NAMES } from '../targets/targets.js';
+import type { Revision } from '../transcript/revision.js';
+
+/** An array of messages, or a request body or wrapper that holds one. */
+export type History = readonly unknown[] | object;
+
+export type MessageOf<T> = T extends readonly (infer M)[]
+  ? M
+  : T extends { messages: readonly (infer M)[] } | { contents: readonly (infer M)[] } | { input: readonly (infer M)[] }
+    ? M
+    : unknown;
+
+export interface Opened<T> {
+  revision: Revision;
+  /** The caller's value with a revision's changes. Whatever they do not touch is the caller's own object. */
+  outputOf(revision: Revision): T;
+}
+
+const CHOICES = {
+  as: ['request', 'log', 'training'],
+  target: TARGET_NAMES,
+  dangling: ['stub', 'drop'],
+  orphans: ['demote', 'drop'],
+  thinking: ['strip', 'keep'],
+  tokenizer: ['o200k', 'cl100k', 'approx'],
+} as const;
+
+export function openAll<T extends History>(input: T, options: RepairOptions): Opened<T>[] {
+  for (const [name, choices] of Object.entries(CHOICES)) {
+    const value = options[name as keyof typeof CHOICES];
+    if (value !== undefined && typeof value !== 'function' && !(choices as readonly string[]).includes(value)) {
+      throw new ConvopackError(`the option ${name} must be one of ${choices.join(', ')}`);
+    }
+  }
+  const isEmpty = Array.isArray(input) && input.length === 0;
+  const places = isEmpty ? [{ path: [], site: { root: input, list: [], inner: [] } }] : placesIn(input, options.path);
+  if (places.length === 0) {
+    throw new ConvopackError(
+      'no conversation found: pass an array of messages or a request body, or name the history with `path`',
+    );
+  }
+  return places.map((place) => {
+    const origins: Origins = new Map();
+    return {
+      revision: openPlace(
+        place,
+        options,
+        (path) => ({ path: pointerOf([...place.path, ...(place.encode ? [] : path)]) }),
+        origins,
+      ),
+      outputOf: (revision) => patch(input, storePlace(place, revision), origins),
+    };
+  });
+}
+
+export function open<T extends History>(input: T, options: RepairOptions): Opened<T> {
+  const [only, ...more] = openAll(input, options);
+  if (!only || more.length > 0)
+    throw new ConvopackError(`the input holds ${more.length + 1} conversations: pass one at a time`);
+  return only;
+}

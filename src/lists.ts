@@ -1,0 +1,48 @@
+/** Adds an item to the list that a map holds under a key. */
+export function append<K, T>(lists: Map<K, T[]>, key: K, item: T): void {
+  const list = lists.get(key);
+  if (list) list.push(item);
+  else lists.set(key, [item]);
+}
+
+/** Groups items by key, leaving out those that have none. */
+export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K | undefined): Map<K, T[]> {
+  const groups = new Map<K, T[]>();
+  for (const item of items) {
+    const key = keyOf(item);
+    if (key !== undefined) append(groups, key, item);
+  }
+  return groups;
+}
+
+export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): number {
+  let total = 0;
+  for (const item of items) total += amountOf(item);
+  return total;
+}
+
+/** Computes a value when it is first asked for. */
+export function lazy<T>(compute: () => T): () => T {
+  let cell: { value: T } | undefined;
+  return () => {
+    cell ??= { value: compute() };
+    return cell.value;
+  };
+}
+
+export function increase<K>(counts: Map<K, number>, key: K, amount = 1): void {
+  counts.set(key, (counts.get(key) ?? 0) + amount);
+}
+
+/** The largest number up to `limit` for which `holds` is true, or 0. It tries small numbers first, as they cost least. */
+export function largest(limit: number, holds: (value: number) => boolean): number {
+  let low = 0;
+  let high = Math.min(limit, 64);
+  while (high < limit && holds(high)) [low, high] = [high, Math.min(limit, high * 2)];
+  while (low < high) {
+    const middle = Math.ceil((low + high) / 2);
+    if (holds(middle)) low = middle;
+    else high = middle - 1;
+  }
+  return low;
+}

@@ -1,0 +1,71 @@
+import { textOf } from '../json/text.js';
+import { sum } from '../lists.js';
+import type { Meter } from '../tokens/meter.js';
+import type { Part, Transcript } from '../transcript/model.js';
+import { resultText } from '../transcript/notes.js';
+import type { Unit, UnitKind } from '../transcript/units.js';
+import type { UnitView } from './strategies.js';
+
+/** What units cost. Each is counted once, and only when it is asked about. */
+export class Prices {
+  /** What is sent whatever is kept: tool definitions, a system prompt outside the messages, the priming. */
+  readonly fixed: number;
+  private readonly counted = new Map<Unit, number>();
+
+  constructor(
+    readonly meter: Meter,
+    transcript: Transcript,
+  ) {
+    this.fixed = meter.total({ ...transcript, messages: [] });
+  }
+
+  /** Without the framing of its messages, which it may share with other units. */
+  ofParts(unit: Unit): number {
+    let tokens = this.counted.get(unit);
+    if (tokens === undefined) {
+      tokens = sum(unit.parts, (part) => this.meter.part(part));
+      this.counted.set(unit, tokens);
+    }
+    return tokens;
+  }
+
+  of(unit: Unit): number {
+    return this.ofParts(unit) + sum(unit.messages, (message) => this.meter.framing(message));
+  }
+
+  view(unit: Unit): UnitView {
+    return new View(unit, this);
+  }
+}
+
+class View implements UnitView {
+  readonly index: number;
+  readonly kind: UnitKind;
+  readonly #unit: Unit;
+  readonly #prices: Prices;
+
+  constructor(unit: Unit, prices: Prices) {
+    this.index = unit.index;
+    this.kind = unit.kind;
+    this.#unit = unit;
+    this.#prices = prices;
+  }
+
+  get tokens(): number {
+    return this.#prices.of(this.#unit);
+  }
+
+  get tools(): string[] {
+    return this.#unit.turn?.exchanges.map(({ call }) => call.name) ?? [];
+  }
+
+  get text(): string {
+    return this.#unit.parts.flatMap((part) => textIn(part) || []).join('\n');
+  }
+}
+
+function textIn(part: Part): string | undefined {
+  if (part.kind === 'call') return textOf(part.input);
+  if (part.kind === 'result') return resultText(part);
+  return part.kind === 'text' ? part.text : undefined;
+}

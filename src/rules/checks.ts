@@ -1,0 +1,88 @@
+/** Which rules apply to a format, a target and the user's own severities. */
+import { ConvopackError } from '../errors.js';
+import type { Format } from '../formats/format.js';
+import type { ValidateOptions } from '../options.js';
+import { APIS, type ApiName, COMMON_RULES, type IdLimit, type Severities, type Severity } from '../targets/apis.js';
+import { hostsOf } from '../targets/targets.js';
+import { RULES } from './index.js';
+import type { Rule } from './rule.js';
+
+export interface Check {
+  rule: Rule;
+  severity: Severity;
+  /** The user set the severity, so no doubt lowers it. */
+  forced: boolean;
+  /** It comes from a target that the user named, so its warnings are repaired. */
+  targeted: boolean;
+}
+
+export interface Checklist {
+  checks: readonly Check[];
+  idLimits: readonly IdLimit[];
+  /** Whose words a finding quotes. */
+  api: ApiName | undefined;
+}
+
+const cache = new WeakMap<ValidateOptions, Map<Format, Checklist>>();
+
+/** `options` must not change between calls: the answer is kept with it. */
+export function checklistFor(format: Format | undefined, options: ValidateOptions): Checklist {
+  if (!format) return build(format, options);
+  const byFormat = cache.get(options) ?? new Map<Format, Checklist>();
+  cache.set(options, byFormat);
+  const checklist = byFormat.get(format) ?? build(format, options);
+  byFormat.set(format, checklist);
+  return checklist;
+}
+
+function build(format: Format | undefined, options: ValidateOptions): Checklist {
+  const own = format?.api && APIS[format.api];
+  const severities = new Map(Object.entries({ ...COMMON_RULES, ...own?.rules, ...format?.rules }));
+  const idLimits = new Set([own?.ids]);
+  const targeted = new Set<string>();
+  const hosts = options.target ? hostsOf(options.target) : [];
+
+  const demand = (rules: Severities = {}): void => {
+    for (const [name, severity] of Object.entries(rules)) {
+      if (severity !== 'off') targeted.add(name);
+      // One host's leniency counts only if it is the only host.
+      if (severity === 'off' ? hosts.length === 1 : severities.get(name) !== 'error') severities.set(name, severity);
+    }
+  };
+  for (const host of hosts) {
+    const native = host.apis.find((api) => api === format?.api);
+    const api = APIS[native ?? host.apis[0]];
+    demand(api.rules);
+    if (native) for (const name of Object.keys(format?.rules ?? {})) targeted.add(name);
+    demand(host.rules);
+    demand(native && host.byApi?.[native]);
+    idLimits.add(api.ids).add(host.ids);
+  }
+
+  const chosen = chosenSeverities(options);
+  const checks = RULES.flatMap((rule) => {
+    const severity = chosen.get(rule.name) ?? severities.get(rule.name) ?? 'off';
+    // A severity changes a rule that applies; it does not bring in another format's.
+    if (severity === 'off' || !severities.has(rule.name)) return [];
+    return [{ rule, severity, forced: chosen.has(rule.name), targeted: targeted.has(rule.name) }];
+  });
+  return {
+    checks,
+    idLimits: [...idLimits].filter((limit) => limit !== undefined),
+    api: format?.api ?? hosts[0]?.apis[0],
+  };
+}
+
+function chosenSeverities({ rules = {} }: ValidateOptions): Map<string, Severity | 'off'> {
+  return new Map(
+    Object.entries(rules).map(([name, level]) => {
+      if (!RULES.some((rule) => rule.name === name)) {
+        throw new ConvopackError(`unknown rule "${name}": \`convopack explain\` lists them`);
+      }
+      if (!['off', 'warn', 'warning', 'error'].includes(level)) {
+        throw new ConvopackError(`the rule ${name} must be off, warn or error`);
+      }
+      return [name, level === 'warn' ? 'warning' : level];
+    }),
+  );
+}

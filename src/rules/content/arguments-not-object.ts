@@ -1,0 +1,32 @@
+import { parseExact } from '../../json/text.js';
+import { isObject, isPresent, type JsonObject } from '../../json/value.js';
+import { setField } from '../../transcript/edits.js';
+import { assistant, toolResult, toolUse, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const argumentsNotObject: Rule = {
+  name: 'arguments-not-object',
+  summary: "A call's arguments are a string, a list or absent, where the provider wants an object.",
+  remedy: 'Parses a string that holds a JSON object; wraps anything else as `{"input": …}`.',
+  refusals: { anthropic: 'tool_use.input: Input should be an object' },
+  alsoKnownAs: ['tool_use.input: Input should be a valid dictionary'],
+  example: { broken: [user(), assistant([toolUse('t1', '{"port":"Brest"}')]), user([toolResult('t1')])] },
+  check({ pairing }, report) {
+    for (const { call } of pairing.exchanges) {
+      const { input, inputPath } = call;
+      if (isObject(input) || !inputPath) continue;
+      report({
+        at: call,
+        message: `the arguments of ${named(call)} are not an object`,
+        fix: () => [setField(call, inputPath, asArguments(input))],
+      });
+    }
+  },
+};
+
+export function asArguments(input: unknown): JsonObject {
+  if (!isPresent(input) || input === '') return {};
+  const parsed = typeof input === 'string' ? parseExact(input) : input;
+  return isObject(parsed) ? parsed : { input };
+}

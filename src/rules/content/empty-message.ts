@@ -1,0 +1,21 @@
+import { drop } from '../../transcript/edits.js';
+import { claude, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const emptyMessage: Rule = {
+  name: 'empty-message',
+  summary: 'A user or tool message has no content.',
+  remedy: 'Drops the message.',
+  refusals: {
+    anthropic: 'all messages must have non-empty content except for the optional final assistant message',
+    gemini: 'contents.parts must not be empty.',
+    bedrock: 'The content field in the Message object at messages.… is empty.',
+  },
+  example: { broken: claude([user([]), user()]) },
+  check({ transcript }, report) {
+    for (const at of transcript.messages) {
+      if (at.parts.length > 0 || (at.role !== 'user' && at.role !== 'tool')) continue;
+      report({ at, message: 'the message has no content', fix: () => [drop(at)] });
+    }
+  },
+};

@@ -1,0 +1,38 @@
+import { drop } from '../../transcript/edits.js';
+import type { Message, Part } from '../../transcript/model.js';
+import { isBlank } from '../../transcript/notes.js';
+import { assistant, text, toolResult, toolUse, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const emptyText: Rule = {
+  name: 'empty-text',
+  summary:
+    'A text block is empty, or only white space. White space beside other content is sometimes accepted, and is a warning.',
+  remedy: 'Drops the block.',
+  refusals: {
+    anthropic: 'text content blocks must be non-empty',
+    bedrock: 'The text field in the ContentBlock object at … is blank.',
+  },
+  alsoKnownAs: ['text content blocks must contain non-whitespace text'],
+  example: { broken: [user(), assistant([text(''), toolUse('t1')]), user([toolResult('t1')])] },
+  check({ transcript: { preamble, messages } }, report) {
+    const check = ({ parts }: Message): void => {
+      for (const part of parts) {
+        if (!isBlankText(part)) continue;
+        const doubtful = part.text !== '' && !parts.every(isBlankText);
+        report({
+          at: part,
+          message: `a text block is ${part.text ? 'only white space' : 'empty'}`,
+          doubtful,
+          fix: () => [drop(part)],
+        });
+      }
+    };
+    if (preamble) check(preamble);
+    messages.forEach(check);
+  },
+};
+
+function isBlankText(part: Part): part is Part & { kind: 'text' } {
+  return part.kind === 'text' && isBlank(part.text);
+}

@@ -1,0 +1,13 @@
+import { claude, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const noMessages: Rule = {
+  name: 'no-messages',
+  summary: 'The history is empty.',
+  refusals: { anthropic: 'messages: at least one message is required' },
+  example: { broken: claude([]), mended: claude([user()]) },
+  check({ transcript: { messages, list, continues, format } }, report) {
+    if (messages.length > 0 || continues) return;
+    report({ field: list, message: `the history holds no message of ${format.name}` });
+  },
+};

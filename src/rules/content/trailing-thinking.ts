@@ -1,0 +1,19 @@
+import { drop } from '../../transcript/edits.js';
+import { assistant, thinking, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const trailingThinking: Rule = {
+  name: 'trailing-thinking',
+  summary: 'An assistant turn ends on a thinking block, because the reply was interrupted. Some models refuse that.',
+  remedy: 'Drops the block.',
+  refusals: { anthropic: 'The final block in an assistant message cannot be `thinking`' },
+  example: { broken: [user(), assistant([thinking()]), user('Hello?')] },
+  check({ pairing }, report) {
+    for (const { parts } of pairing.turns) {
+      const last = parts.at(-1);
+      if (last?.kind !== 'reasoning' || !last.bindsPrefix || !last.seal) continue;
+      const trailing = parts.slice(parts.findLastIndex(({ kind }) => kind !== 'reasoning') + 1);
+      report({ at: last, message: 'the turn ends on a thinking block', fix: () => trailing.map(drop) });
+    }
+  },
+};

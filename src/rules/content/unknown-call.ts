@@ -1,0 +1,51 @@
+import { entriesOf } from '../../formats/common/messages.js';
+import { rivalFor } from '../../formats/detect.js';
+import { isContainer, isObject, isPresent } from '../../json/value.js';
+import type { Message, Part } from '../../transcript/model.js';
+import { assistant, calling, chatCall, tool, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+const CALL_TYPE = /^(tool|function)[_-]?(call|use|result|response|invocation|return|output)s?$/i;
+const CALL_FIELDS = ['toolCalls', 'toolInvocations', 'tool_call', 'toolCall', 'functionCall', 'tool_use', 'tool_uses'];
+
+export const unknownCall: Rule = {
+  name: 'unknown-call',
+  summary:
+    'Something looks like a tool call or a result, but the format does not know its shape, so its pairing cannot be checked.',
+  example: {
+    broken: [user(), assistant([{ type: 'tool_call', value: 'tide(port="Brest")' }]), user('Thanks.')],
+    mended: [user(), calling(chatCall('t1')), tool('t1'), user('Thanks.')],
+  },
+  check({ transcript, options }, report) {
+    const { format, messages, list, inner } = transcript;
+    const rivalled = new Set<unknown>();
+    // Detection has already refused a history on whose calls two formats disagree.
+    if (options.from !== undefined) {
+      entriesOf(transcript).forEach((entry, slot) => {
+        const rival = isObject(entry) && !format.isSessionRecord && rivalFor(entry, format);
+        if (!rival) return;
+        rivalled.add(entry);
+        const message = `a tool call or result is spelled as ${rival.name}, not ${format.name}: try --from ${rival.name}`;
+        report({ field: [...list, slot, ...inner], message });
+      });
+    }
+    for (const message of messages) {
+      const at = message.parts.find(isUnreadCall) ?? (hasCallField(message) ? message : undefined);
+      if (!at || rivalled.has(message.raw)) continue;
+      report({
+        at,
+        message: `this looks like a tool call or result, in a shape that ${format.name} does not have: name the format with --from, or convert the log to one that convopack reads`,
+      });
+    }
+  },
+};
+
+function isUnreadCall(part: Part): boolean {
+  return part.kind === 'other' && CALL_TYPE.test(part.type);
+}
+
+function hasCallField({ role, raw, parts }: Message): boolean {
+  if (role !== 'assistant' || parts.some((part) => part.kind === 'call')) return false;
+  if (isPresent(raw.tool_calls) && !Array.isArray(raw.tool_calls)) return true;
+  return CALL_FIELDS.some((field) => isContainer(raw[field]) && Object.keys(raw[field]).length > 0);
+}

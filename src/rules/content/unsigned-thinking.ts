@@ -1,0 +1,28 @@
+import { drop } from '../../transcript/edits.js';
+import { assistant, text, thinking, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const unsignedThinking: Rule = {
+  name: 'unsigned-thinking',
+  summary:
+    'A thinking block has no signature. The provider gives the same answer when an edit before a signed block has invalidated it, which cannot be seen offline.',
+  remedy:
+    'Drops the block. After any edit, the signed blocks that follow it are dropped too; `--thinking` overrides that.',
+  refusals: { anthropic: 'Invalid `signature` in `thinking` block' },
+  alsoKnownAs: [
+    'The block is bound to a different conversation.',
+    '`thinking` or `redacted_thinking` blocks in the latest assistant message cannot be modified',
+    'thinking.signature: Field required',
+  ],
+  example: { broken: [user(), assistant([thinking(''), text('High at 06:10.')]), user('And at Cork?')] },
+  check({ pairing, model }, report) {
+    // Other models behind Anthropic's API do not sign their thinking.
+    const doubtful = model !== undefined && model.family !== 'claude';
+    for (const { parts } of pairing.turns) {
+      for (const part of parts) {
+        if (part.kind !== 'reasoning' || !part.bindsPrefix || part.seal) continue;
+        report({ at: part, message: 'a thinking block has no signature', doubtful, fix: () => [drop(part)] });
+      }
+    }
+  },
+};

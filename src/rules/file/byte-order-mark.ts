@@ -1,0 +1,9 @@
+import { lines, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const byteOrderMark: Rule = {
+  name: 'byte-order-mark',
+  summary: 'The file opens with a byte order mark. convopack reads past it; many other readers lose the first record.',
+  remedy: 'Removes it.',
+  example: { broken: `\ufeff${lines(user())}` },
+};

@@ -1,0 +1,47 @@
+/** Fixes that several rules, and repair by hand, have in common. */
+import { textOf } from '../json/text.js';
+import { drop, type Edit, type NewContent } from '../transcript/edits.js';
+import type { Call, Content, Part, Result, Transcript } from '../transcript/model.js';
+import { fence, note, STUB, toolOutputNote } from '../transcript/notes.js';
+
+export const answer = (call: Call, text: string = STUB): Edit => ({ op: 'answer', target: call, text });
+
+/** How a finding names a call or a result. */
+export function named(part: Call | Result): string {
+  const noun = part.kind === 'call' ? `${part.name ? `${part.name} ` : ''}call` : 'result';
+  if (part.id) return `${noun}${part.kind === 'result' ? ' for' : ''} ${part.id}`;
+  return part.kind === 'result' && part.name ? `${part.name} result` : noun;
+}
+
+/** For each result, the last one of its unbroken run. User content can only go after that. */
+export function runEnds({ messages }: Transcript): Map<Part, Part> {
+  const ends = new Map<Part, Part>();
+  let end: Part | undefined;
+  for (const message of messages.toReversed()) {
+    for (const part of message.parts.toReversed()) {
+      end = part.kind === 'result' ? (end ?? part) : undefined;
+      if (end) ends.set(part, end);
+    }
+  }
+  return ends;
+}
+
+/** Turns a result into user content, fenced and labelled as tool output, after the run that it lies in. */
+export function demote(result: Result, ends: Map<Part, Part>): Edit[] {
+  const media = result.content.filter((part) => part.kind === 'media');
+  const text = result.content.flatMap((part) => (part.kind === 'media' ? [] : textIn(part))).join('\n');
+  const content = [`${toolOutputNote(result)}\n${fence(text)}`, ...media];
+  return [drop(result), { op: 'insert', target: ends.get(result) ?? result, role: 'user', content }];
+}
+
+/** Moves media out of a result that may not hold it, into user content after the run. */
+export function moveMediaOut(result: Result, ends: Map<Part, Part>, leaves: (part: Content) => boolean): Edit[] {
+  const staying: NewContent[] = result.content.filter((part) => !leaves(part));
+  const leaving = result.content.filter(leaves).map((part) => (part.kind === 'media' ? part : fence(textIn(part))));
+  return [
+    { op: 'replace', target: result, content: [...staying, note('the rest of this result follows the tool results.')] },
+    { op: 'insert', target: ends.get(result) ?? result, role: 'user', content: [toolOutputNote(result), ...leaving] },
+  ];
+}
+
+const textIn = (part: Content): string => (part.kind === 'text' ? part.text : textOf(part.raw));

@@ -1,0 +1,105 @@
+import { invalidAsyncResult } from '../formats/anthropic/rules/invalid-async-result.js';
+import { invalidCacheMark } from '../formats/anthropic/rules/invalid-cache-mark.js';
+import { loopWithoutThinking } from '../formats/anthropic/rules/loop-without-thinking.js';
+import { misplacedSystemMessage } from '../formats/anthropic/rules/misplaced-system-message.js';
+import { missingToolsetName } from '../formats/anthropic/rules/missing-toolset-name.js';
+import { prefillWhitespace } from '../formats/anthropic/rules/prefill-whitespace.js';
+import { textAfterCall } from '../formats/anthropic/rules/text-after-call.js';
+import { emptyToolCalls } from '../formats/openai-chat/rules/empty-tool-calls.js';
+import { exampleWithoutAnswer } from '../formats/openai-chat/rules/example-without-answer.js';
+import { misplacedImage } from '../formats/openai-chat/rules/misplaced-image.js';
+import { nullContent } from '../formats/openai-chat/rules/null-content.js';
+import { unserializedField } from '../formats/openai-chat/rules/unserialized-field.js';
+import { unsupportedSystemRole } from '../formats/openai-chat/rules/unsupported-system-role.js';
+import { argumentsNotObject } from './content/arguments-not-object.js';
+import { emptyAssistantMessage } from './content/empty-assistant-message.js';
+import { emptyErrorResult } from './content/empty-error-result.js';
+import { emptyMessage } from './content/empty-message.js';
+import { emptyText } from './content/empty-text.js';
+import { invalidArguments } from './content/invalid-arguments.js';
+import { invalidToolName } from './content/invalid-tool-name.js';
+import { loneSurrogate } from './content/lone-surrogate.js';
+import { mediaInErrorResult } from './content/media-in-error-result.js';
+import { noMessages } from './content/no-messages.js';
+import { notAMessage } from './content/not-a-message.js';
+import { trailingThinking } from './content/trailing-thinking.js';
+import { unknownCall } from './content/unknown-call.js';
+import { unsignedThinking } from './content/unsigned-thinking.js';
+import { byteOrderMark } from './file/byte-order-mark.js';
+import { invalidUtf8 } from './file/invalid-utf8.js';
+import { joinedRecords } from './file/joined-records.js';
+import { noConversation } from './file/no-conversation.js';
+import { nulPadding } from './file/nul-padding.js';
+import { unclearFormat } from './file/unclear-format.js';
+import { unreadableLine } from './file/unreadable-line.js';
+import { assistantLast } from './order/assistant-last.js';
+import { danglingCall } from './pairing/dangling-call.js';
+import { danglingServerCall } from './pairing/dangling-server-call.js';
+import { duplicateCallId } from './pairing/duplicate-call-id.js';
+import { duplicateResult } from './pairing/duplicate-result.js';
+import { invalidCallId } from './pairing/invalid-call-id.js';
+import { misplacedResult } from './pairing/misplaced-result.js';
+import { missingCallId } from './pairing/missing-call-id.js';
+import { orphanResult } from './pairing/orphan-result.js';
+import { orphanServerResult } from './pairing/orphan-server-result.js';
+import { pendingCall } from './pairing/pending-call.js';
+import { reusedCallId } from './pairing/reused-call-id.js';
+import { unnamedResult } from './pairing/unnamed-result.js';
+import type { Rule } from './rule.js';
+
+/** In the order in which `repair` takes them: an earlier fix often makes a later one unnecessary. */
+export const RULES: readonly Rule[] = [
+  // The file
+  unreadableLine,
+  joinedRecords,
+  nulPadding,
+  invalidUtf8,
+  byteOrderMark,
+  noConversation,
+  unclearFormat,
+  unknownCall,
+  notAMessage,
+  noMessages,
+  loneSurrogate,
+  // Pairs
+  missingCallId,
+  duplicateCallId,
+  duplicateResult,
+  misplacedResult,
+  danglingCall,
+  pendingCall,
+  orphanResult,
+  danglingServerCall,
+  orphanServerResult,
+  reusedCallId,
+  invalidCallId,
+  unnamedResult,
+  missingToolsetName,
+  invalidAsyncResult,
+  // Content
+  emptyToolCalls,
+  nullContent,
+  unserializedField,
+  argumentsNotObject,
+  invalidArguments,
+  invalidToolName,
+  misplacedImage,
+  emptyText,
+  emptyMessage,
+  emptyAssistantMessage,
+  emptyErrorResult,
+  mediaInErrorResult,
+  textAfterCall,
+  // Reasoning
+  unsignedThinking,
+  trailingThinking,
+  loopWithoutThinking,
+  // Order
+  unsupportedSystemRole,
+  misplacedSystemMessage,
+  assistantLast,
+  prefillWhitespace,
+  exampleWithoutAnswer,
+  // The request
+  invalidCacheMark,
+];

@@ -1,0 +1,34 @@
+import { insertMessage } from '../../transcript/edits.js';
+import { USER_FILLER } from '../../transcript/notes.js';
+import { assistant, claude, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const assistantLast: Rule = {
+  name: 'assistant-last',
+  summary:
+    'A request ends on the assistant, and the model does not continue a reply that was begun for it. If this is a finished log, say `--as log`.',
+  refusals: {
+    anthropic: 'This model does not support assistant message prefill.',
+    bedrock: 'This model does not support assistant message prefill.',
+    gemini: 'Requests ending with a model turn are not supported.',
+  },
+  example: {
+    broken: claude([user(), assistant()], { model: 'claude-sonnet-4-6' }),
+    mended: claude([user(), assistant(), user('And at Cork?')], { model: 'claude-sonnet-4-6' }),
+  },
+  check({ transcript, model, revision }, report) {
+    const { messages, purpose } = transcript;
+    const at = messages.at(-1);
+    if (purpose !== 'request' || at?.role !== 'assistant' || model?.refusesPrefill === false) return;
+    // A call is pending or paused, or the server is to go on from its own state.
+    if (at.parts.some((part) => part.kind === 'call' || part.kind === 'result' || part.essential)) return;
+    const endedSo = revision.original.messages.at(-1)?.role === 'assistant';
+    report({
+      at,
+      message: 'the request ends on the assistant',
+      doubtful: model?.refusesPrefill === undefined,
+      // What an edit has laid bare, an edit may cover.
+      fix: endedSo ? undefined : () => [insertMessage(messages.length, 'user', USER_FILLER)],
+    });
+  },
+};

@@ -1,0 +1,45 @@
+import { drop } from '../../transcript/edits.js';
+import { calling, chatCall, user } from '../examples.js';
+import { answer, named } from '../fixes.js';
+import type { Fault, Rule, Subject } from '../rule.js';
+
+export const danglingCall: Rule = {
+  name: 'dangling-call',
+  summary: 'A call has no result, and the conversation went on. The provider refuses every later request.',
+  remedy:
+    'Adds a result which says that none was recorded and that the call may have run. `--dangling drop` removes the call instead.',
+  refusals: {
+    chat: "An assistant message with 'tool_calls' must be followed by tool messages responding to each 'tool_call_id'.",
+    responses: 'No tool output found for function call …',
+    anthropic: '`tool_use` ids were found without `tool_result` blocks immediately after',
+    gemini:
+      'Please ensure that the number of function response parts is equal to the number of function call parts of the function call turn.',
+    bedrock: 'Expected toolResult blocks at messages.….content for the following Ids',
+  },
+  alsoKnownAs: [
+    'Not the same number of function calls and responses',
+    'API Error: 400 due to tool use concurrency issues',
+    'Tool result is missing for tool call …',
+  ],
+  example: { broken: [user(), calling(chatCall('t1')), user('Are you still there?')] },
+  check: (subject, report) => reportUnanswered(subject, report, false),
+};
+
+/** Reports the unanswered calls of the turn that ends the history, or those of all other turns. */
+export function reportUnanswered(
+  { transcript, pairing, options }: Subject,
+  report: (fault: Fault) => void,
+  atEnd: boolean,
+): void {
+  const last = pairing.turns.at(-1);
+  const endsOnCalls = last?.last === transcript.messages.at(-1) && last?.exchanges.at(-1)?.call.message === last?.last;
+  for (const { call, result, turn } of pairing.exchanges) {
+    if (result || call.server || call.deferred || (endsOnCalls && turn === last) !== atEnd) continue;
+    report({
+      at: call,
+      message: `${named(call)} has no result${atEnd ? ' yet' : ''}`,
+      doubtful: call.lenient,
+      fix: () => [options.dangling === 'drop' || call.unanswerable ? drop(call) : answer(call)],
+    });
+  }
+}

@@ -1,0 +1,53 @@
+import { textOf } from '../../json/text.js';
+import { lazy } from '../../lists.js';
+import { drop } from '../../transcript/edits.js';
+import { idSource, rename } from '../../transcript/ids.js';
+import type { Call } from '../../transcript/model.js';
+import { calling, chatCall, tool, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const duplicateCallId: Rule = {
+  name: 'duplicate-call-id',
+  summary: 'Two calls of one turn share an id.',
+  remedy:
+    'Renames the later call and its result, pairing them by order. A copy of a call that has no result of its own is dropped.',
+  refusals: {
+    chat: "messages with role 'tool' must be a response to a preceeding message with 'tool_calls'.",
+    anthropic: '`tool_use` ids must be unique',
+    bedrock: 'The toolUse blocks at messages.….content contain duplicate Ids',
+    gemini: 'Request contains an invalid argument.',
+  },
+  alsoKnownAs: ['Duplicate tool call id … in assistant message'],
+  example: {
+    broken: [
+      user(),
+      calling(chatCall('t1'), chatCall('t1', 'tide', '{"port":"Cork"}')),
+      tool('t1'),
+      tool('t1', '05:40'),
+    ],
+  },
+  check({ transcript, pairing }, report) {
+    const fresh = lazy(() => idSource(transcript));
+    for (const { exchanges } of pairing.turns) {
+      if (exchanges.length < 2) continue;
+      const firsts = new Map<string, Call>();
+      for (const exchange of exchanges) {
+        const { call, result } = exchange;
+        const { id } = call;
+        if (!id) continue;
+        const first = firsts.get(id);
+        if (!first) {
+          firsts.set(id, call);
+          continue;
+        }
+        const isCopy = !result && first.name === call.name && textOf(first.input) === textOf(call.input);
+        report({
+          at: call,
+          message: `${named(call)} has the id of an earlier call in the same turn`,
+          fix: () => (isCopy ? [drop(call)] : rename(exchange, fresh()(id))),
+        });
+      }
+    }
+  },
+};

@@ -1,0 +1,45 @@
+import { textOf } from '../../json/text.js';
+import { lazy } from '../../lists.js';
+import { drop } from '../../transcript/edits.js';
+import type { Result } from '../../transcript/model.js';
+import { isPlaceholder } from '../../transcript/notes.js';
+import { calling, chatCall, tool, user } from '../examples.js';
+import { demote, named, runEnds } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const duplicateResult: Rule = {
+  name: 'duplicate-result',
+  summary: 'A call has more than one result, often a placeholder and then the real one.',
+  remedy:
+    'Keeps the first real result. A copy or a placeholder is dropped; a second real result that differs becomes user text.',
+  refusals: {
+    chat: "Duplicate value for 'tool_call_id' of '…', in messages[…] and messages[…].",
+    anthropic: 'each tool_use must have a single result. Found multiple `tool_result` blocks with id: …',
+    responses: 'Duplicate function_call_output for call_id',
+    bedrock: 'The toolResult blocks at messages.….content contain duplicate Ids',
+  },
+  example: { broken: [user(), calling(chatCall('t1')), tool('t1', 'Interrupted: no result.'), tool('t1')] },
+  check({ transcript, pairing }, report) {
+    const ends = lazy(() => runEnds(transcript));
+    for (const { call, result, updates, duplicates } of pairing.exchanges) {
+      if (!result || duplicates.length === 0) continue;
+      const rivals = [updates.at(-1) ?? result, ...duplicates];
+      const kept = rivals.find((rival) => !isPlaceholder(rival)) ?? rivals[0];
+      const seen = new Set([kept && contentOf(kept)]);
+      for (const rival of rivals) {
+        if (rival === kept) continue;
+        const expendable = seen.has(contentOf(rival)) || isPlaceholder(rival) || rival.server;
+        seen.add(contentOf(rival));
+        report({
+          at: rival,
+          tool: call.name,
+          message: `${named(call)} has ${rivals.length} results`,
+          fix: () => (expendable ? [drop(rival)] : demote(rival, ends())),
+        });
+      }
+    }
+  },
+};
+
+const contentOf = ({ content }: Result): string =>
+  content.map((part) => (part.kind === 'text' ? part.text : textOf(part.raw))).join('\n');

@@ -1,0 +1,39 @@
+import { lazy } from '../../lists.js';
+import { idSource, rename } from '../../transcript/ids.js';
+import { assistant, toolResult, toolUse, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const invalidCallId: Rule = {
+  name: 'invalid-call-id',
+  summary:
+    "A call's id is too long for the provider, or has characters that it refuses. Ids from another provider often do.",
+  remedy: 'Gives the call and its result a new id of nine letters and digits, which every provider takes.',
+  refusals: {
+    anthropic: 'tool_use.id: String should match pattern',
+    chat: "Invalid 'messages[…].tool_calls[…].id': string too long.",
+  },
+  alsoKnownAs: [
+    'Tool call id was … but must be a-z, A-Z, 0-9, with a length of 9.',
+    "Invalid 'input[…].call_id': string too long.",
+  ],
+  example: { broken: [user(), assistant([toolUse('functions.tide:0')]), user([toolResult('functions.tide:0')])] },
+  check({ transcript, pairing, idLimits }, report) {
+    const fresh = lazy(() => idSource(transcript));
+    for (const exchange of pairing.exchanges) {
+      const { call } = exchange;
+      const { id } = call;
+      // The provider chose a server call's id, and may look it up.
+      if (!id || call.server) continue;
+      const broken = idLimits.filter(({ pattern }) => !pattern.test(id));
+      const limit = broken.find(({ doubtful }) => !doubtful) ?? broken[0];
+      if (!limit) continue;
+      report({
+        at: call,
+        message: `the id of ${named(call)} must be ${limit.demand}`,
+        doubtful: limit.doubtful,
+        fix: () => rename(exchange, fresh()(id)),
+      });
+    }
+  },
+};

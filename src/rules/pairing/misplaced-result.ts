@@ -1,0 +1,32 @@
+import { calling, chatCall, tool, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+import { danglingCall } from './dangling-call.js';
+
+export const misplacedResult: Rule = {
+  name: 'misplaced-result',
+  summary:
+    'A result is in the history, but not directly after its call: something was said in between, or the order was lost.',
+  remedy: 'Moves the result to its call.',
+  refusals: {
+    ...danglingCall.refusals,
+    responses: 'No tool call found for function call output with call_id …',
+  },
+  alsoKnownAs: ["'tool_call_id' of '…' not found in 'tool_calls' of previous message."],
+  example: { broken: [user(), calling(chatCall('t1')), user('In local time, please.'), tool('t1')] },
+  check({ transcript, pairing }, report) {
+    const anywhere = transcript.format.turns.results === 'anywhere';
+    for (const { call, result, adjacent, duplicates } of pairing.exchanges) {
+      // Where there are duplicates, which of them stays is settled first.
+      if (!result || adjacent || duplicates.length > 0) continue;
+      const early = result.message.index < call.message.index;
+      if (!early && (anywhere || call.deferred)) continue;
+      report({
+        at: result,
+        tool: call.name,
+        message: `the result of ${named(call)} ${early ? 'comes before the call' : 'does not directly follow the call'}`,
+        fix: () => [{ op: 'move', target: result, call }],
+      });
+    }
+  },
+};

@@ -1,0 +1,34 @@
+import { lazy } from '../../lists.js';
+import { idSource, rename } from '../../transcript/ids.js';
+import { calling, chatCall, tool, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const missingCallId: Rule = {
+  name: 'missing-call-id',
+  summary: 'A call has no id, or its result has lost it. The pair was matched because no other match is possible.',
+  remedy: "Gives the result its call's id, or both a new one.",
+  refusals: { chat: "Missing parameter 'tool_call_id': messages with role 'tool' must have a 'tool_call_id'." },
+  example: { broken: [user(), calling(chatCall('t1')), tool('')] },
+  check({ transcript, pairing }, report) {
+    const fresh = lazy(() => idSource(transcript));
+    for (const exchange of pairing.exchanges) {
+      const { call, result } = exchange;
+      const { id } = call;
+      if (id === '') {
+        report({
+          at: call,
+          message: `${named(call)} has no id`,
+          fix: () => rename(exchange, result?.id || fresh()(call.name)),
+        });
+      } else if (id !== undefined && result?.id === '') {
+        report({
+          at: result,
+          tool: call.name,
+          message: `the result of ${named(call)} has no id`,
+          fix: () => rename(exchange, id),
+        });
+      }
+    }
+  },
+};

@@ -1,0 +1,39 @@
+import { lazy } from '../../lists.js';
+import { drop } from '../../transcript/edits.js';
+import type { Result } from '../../transcript/model.js';
+import { resultText, STUB } from '../../transcript/notes.js';
+import { assistant, tool, user } from '../examples.js';
+import { demote, named, runEnds } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const orphanResult: Rule = {
+  name: 'orphan-result',
+  summary: 'A result has no call, usually because a trimmer cut between them.',
+  remedy: 'Turns it into user text, fenced and labelled as tool output. `--orphans drop` removes it instead.',
+  refusals: {
+    chat: "messages with role 'tool' must be a response to a preceeding message with 'tool_calls'.",
+    responses: 'No tool call found for function call output with call_id …',
+    anthropic: 'unexpected `tool_use_id` found in `tool_result` blocks',
+    gemini: 'Please ensure that function response turn comes immediately after a function call turn',
+    bedrock: 'The number of toolResult blocks … exceeds the number of toolUse blocks of previous turn',
+  },
+  alsoKnownAs: [
+    "'tool_call_id' of '…' not found in 'tool_calls' of previous message.",
+    'Unexpected tool call id … in tool results',
+  ],
+  example: { broken: [tool('t1'), assistant(), user('And at Cork?')] },
+  check({ transcript, pairing, options }, report) {
+    const ends = lazy(() => runEnds(transcript));
+    for (const result of pairing.orphans) {
+      if (result.server || result.standalone) continue;
+      report({
+        at: result,
+        message: `${named(result)} answers no call`,
+        doubtful: result.lenient,
+        fix: () => (options.orphans === 'drop' || isStub(result) ? [drop(result)] : demote(result, ends())),
+      });
+    }
+  },
+};
+
+const isStub = (result: Result): boolean => resultText(result) === STUB;

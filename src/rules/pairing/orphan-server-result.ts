@@ -1,0 +1,25 @@
+import { drop } from '../../transcript/edits.js';
+import { assistant, text, toolResult, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const orphanServerResult: Rule = {
+  name: 'orphan-server-result',
+  summary: 'The result of a tool that the provider runs has no call.',
+  remedy: 'Drops it: only the provider can read its content.',
+  refusals: {
+    anthropic: 'Each `web_search_tool_result` block must have a corresponding `server_tool_use` block before it.',
+  },
+  example: {
+    broken: [
+      user(),
+      assistant([{ ...toolResult('srvtoolu_1', []), type: 'web_search_tool_result' }, text('High at 06:10.')]),
+    ],
+  },
+  check({ pairing }, report) {
+    for (const result of pairing.orphans) {
+      if (!result.server || result.standalone) continue;
+      report({ at: result, message: `the server's ${named(result)} answers no call`, fix: () => [drop(result)] });
+    }
+  },
+};

@@ -1,0 +1,15 @@
+import { calling, chatCall, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+import { danglingCall, reportUnanswered } from './dangling-call.js';
+
+export const pendingCall: Rule = {
+  name: 'pending-call',
+  summary:
+    'The history ends on a call that has no result. In training data that is how calling is taught, and no fault.',
+  remedy: danglingCall.remedy,
+  refusals: danglingCall.refusals,
+  example: { broken: [user(), calling(chatCall('t1'))] },
+  check(subject, report) {
+    if (subject.transcript.purpose !== 'training') reportUnanswered(subject, report, true);
+  },
+};

@@ -1,0 +1,40 @@
+import { lazy } from '../../lists.js';
+import { idSource, rename } from '../../transcript/ids.js';
+import { calling, chatCall, tool, user } from '../examples.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const reusedCallId: Rule = {
+  name: 'reused-call-id',
+  summary:
+    'A call has the id of one in an earlier turn. The large providers accept that; some hosts and clients do not.',
+  remedy: 'Renames the later call and its result.',
+  refusals: { responses: 'Duplicate function_call_output for call_id' },
+  example: {
+    broken: [
+      user(),
+      calling(chatCall('t1')),
+      tool('t1'),
+      calling(chatCall('t1', 'tide', '{"port":"Cork"}')),
+      tool('t1', '05:40'),
+    ],
+  },
+  check({ transcript, pairing }, report) {
+    if (pairing.exchanges.length < 2) return;
+    const fresh = lazy(() => idSource(transcript));
+    const lastTurns = new Map<string, number>();
+    for (const exchange of pairing.exchanges) {
+      const { call, turn } = exchange;
+      const { id } = call;
+      if (!id) continue;
+      if ((lastTurns.get(id) ?? turn.index) !== turn.index) {
+        report({
+          at: call,
+          message: `${named(call)} reuses the id of a call in an earlier turn`,
+          fix: () => rename(exchange, fresh()(id)),
+        });
+      }
+      lastTurns.set(id, turn.index);
+    }
+  },
+};

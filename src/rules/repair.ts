@@ -1,0 +1,58 @@
+import type { RepairOptions } from '../options.js';
+import { modelNamed } from '../targets/models.js';
+import { isGuess, staleReasoning } from '../transcript/reasoning.js';
+import type { Revision } from '../transcript/revision.js';
+import { fails, judge, type Verdict } from './validate.js';
+
+export interface Repaired {
+  revision: Revision;
+  /** What is still wrong. */
+  verdicts: Verdict[];
+}
+
+/** Each pass settles one rule, so this is only reached if two fixes undo each other. */
+const MAX_PASSES = 64;
+
+export function wantsRepair(verdict: Verdict, options: RepairOptions): boolean {
+  return verdict.fix !== undefined && (fails(verdict, options) || verdict.check.targeted);
+}
+
+/**
+ * Applies one rule's fixes at a time and reads the result afresh, so that fixes never collide. Reasoning that any edit
+ * has invalidated, here or before, is removed last.
+ */
+export function repair(
+  start: Revision,
+  options: RepairOptions,
+  wanted: (verdict: Verdict) => boolean = (verdict) => wantsRepair(verdict, options),
+): Repaired {
+  let revision = start;
+  for (let pass = 0; ; pass++) {
+    const verdicts = judge(revision, options);
+    const first = verdicts.find(wanted);
+    const next = first
+      ? revision.apply(
+          verdicts.flatMap((verdict) => (verdict.check === first.check && wanted(verdict) && verdict.fix?.()) || []),
+          first.check.rule.name,
+        )
+      : stripStaleReasoning(revision, options);
+    if (next === revision || pass === MAX_PASSES) return { revision, verdicts };
+    revision = next;
+  }
+}
+
+export function stripStaleReasoning(revision: Revision, options: RepairOptions): Revision {
+  if (revision.steps.length === 0) return revision;
+  const model = modelNamed(options.model ?? revision.transcript.model);
+  return revision.apply(staleReasoning(revision, model, options.thinking), 'stale-reasoning');
+}
+
+/** What the user should know about the edits, beyond the list of them. */
+export function warningsOf(revision: Revision, options: RepairOptions): string[] {
+  if (revision.steps.length === 0) return [];
+  const model = modelNamed(options.model ?? revision.transcript.model);
+  if (!isGuess(revision, model, options.thinking)) return [];
+  return [
+    'signed thinking was removed from an open tool loop: newer Claude models need that after an edit, and older ones may refuse it. Name the model with --model, or choose with --thinking strip|keep',
+  ];
+}

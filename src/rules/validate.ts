@@ -1,0 +1,61 @@
+import type { RepairOptions } from '../options.js';
+import type { Severity } from '../targets/apis.js';
+import { modelNamed } from '../targets/models.js';
+import { identify } from '../transcript/report.js';
+import type { Revision } from '../transcript/revision.js';
+import { type Check, checklistFor } from './checks.js';
+import type { Fault, Finding, Subject } from './rule.js';
+
+/** A fault, with the check that found it. */
+export interface Verdict extends Fault {
+  check: Check;
+  severity: Severity;
+}
+
+export function subjectOf(revision: Revision, options: RepairOptions): Subject {
+  const { transcript, pairing } = revision;
+  const { idLimits } = checklistFor(transcript.format, options);
+  return { revision, transcript, pairing, model: modelNamed(options.model ?? transcript.model), idLimits, options };
+}
+
+/** Every fault, in the order of the rules. */
+export function judge(revision: Revision, options: RepairOptions): Verdict[] {
+  const subject = subjectOf(revision, options);
+  const verdicts: Verdict[] = [];
+  let check: Check;
+  const report = (fault: Fault): void => {
+    verdicts.push({ ...fault, check, severity: fault.doubtful && !check.forced ? 'warning' : check.severity });
+  };
+  for (check of checklistFor(revision.transcript.format, options).checks) {
+    check.rule.check?.(subject, report, check.severity);
+  }
+  return verdicts;
+}
+
+export function findingOf(verdict: Verdict, revision: Revision, options: RepairOptions): Finding {
+  const { check, severity, at, field, tool, message, fix } = verdict;
+  const { api = 'chat' } = checklistFor(revision.transcript.format, options);
+  const { refusals = {} } = check.rule;
+  const refusal = refusals[api] ?? (check.targeted ? Object.values(refusals)[0] : undefined);
+  return {
+    rule: check.rule.name,
+    severity,
+    ...revision.positionOf(at, field),
+    ...identify(at),
+    ...(tool && { tool }),
+    message,
+    fixable: fix !== undefined,
+    ...(refusal && { refusal }),
+  };
+}
+
+/** The findings, in the order of the conversation. */
+export function findingsOf(revision: Revision, options: RepairOptions, verdicts = judge(revision, options)): Finding[] {
+  if (verdicts.length === 0) return [];
+  const place = ({ at }: Verdict): number => (at ? ('kind' in at ? at.message : at).index : -1);
+  return verdicts.toSorted((a, b) => place(a) - place(b)).map((verdict) => findingOf(verdict, revision, options));
+}
+
+export function fails(finding: Pick<Finding, 'severity'>, { strict }: { strict?: boolean }): boolean {
+  return finding.severity === 'error' || Boolean(strict);
+}

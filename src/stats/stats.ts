@@ -1,0 +1,19 @@
+import type { ValidateOptions } from '../options.js';
+import { judge } from '../rules/validate.js';
+import { meterFor } from '../tokens/meter-for.js';
+import type { Revision } from '../transcript/revision.js';
+import { countConversation, countFindings, type Tally } from './tally.js';
+
+export interface StatsOptions extends ValidateOptions {
+  /** Also count the conversations that exceed this many tokens. */
+  budget?: number | string;
+}
+
+/** Adds everything that `stats` says of one conversation to a tally. */
+export function measure(tally: Tally, revision: Revision, options: StatsOptions): void {
+  countConversation(tally, revision, meterFor(revision.transcript, options));
+  countFindings(
+    tally,
+    judge(revision, options).map(({ check, severity }) => ({ rule: check.rule.name, severity })),
+  );
+}

@@ -1,0 +1,223 @@
+/** Which result answers which call. This is the only place that decides it. */
+import type { Turns } from '../formats/format.js';
+import { groupBy } from '../lists.js';
+import type { Call, Message, Part, Result, Transcript } from './model.js';
+
+/** One step of the assistant: a message, a run of messages that the provider joins, or one step of a long message. */
+export interface Turn {
+  index: number;
+  first: Message;
+  last: Message;
+  parts: Part[];
+  exchanges: Exchange[];
+}
+
+export interface Exchange {
+  call: Call;
+  turn: Turn;
+  result: Result | undefined;
+  /** The result lies where the format wants the results of this turn. */
+  adjacent: boolean;
+  /** What an async call reported after its first result. */
+  updates: readonly Result[];
+  /** Further results for a call that was already answered. */
+  duplicates: readonly Result[];
+}
+
+export interface Pairing {
+  turns: Turn[];
+  exchanges: Exchange[];
+  orphans: Result[];
+}
+
+/** A result that the first pass could not match. */
+interface Leftover {
+  result: Result;
+  /** The nearest earlier turn that made calls. */
+  turn: Turn | undefined;
+  /** The turn whose run of results it lies in. */
+  run: Turn | undefined;
+}
+
+const NONE: readonly Result[] = Object.freeze([]);
+
+export function pair(transcript: Transcript): Pairing {
+  const layout = transcript.format.turns;
+  const pairing: Pairing = { turns: [], exchanges: [], orphans: [] };
+  const leftovers: Leftover[] = [];
+  const byId = new OpenCalls();
+  const byName = new UnnamedMatcher();
+  let turn: Turn | undefined;
+  let calling: Turn | undefined;
+  let run: Turn | undefined;
+
+  const beginTurn = (message: Message): Turn => {
+    const begun = { index: pairing.turns.length, first: message, last: message, parts: [], exchanges: [] };
+    pairing.turns.push(begun);
+    return begun;
+  };
+
+  for (const message of transcript.messages) {
+    const speaking = message.role === 'assistant';
+    if (speaking) {
+      const joined = layout.joinsAssistant && turn?.last.index === message.index - 1 && turn.last.role === 'assistant';
+      turn = joined && turn ? turn : beginTurn(message);
+      turn.last = message;
+      run = turn;
+    } else if (endsRun(message, run, layout)) {
+      run = undefined;
+    }
+
+    for (const part of message.parts) {
+      if (speaking && part.opensStep && turn?.parts.length) turn = beginTurn(message);
+      if (speaking && part.kind !== 'result') turn?.parts.push(part);
+      if (part.kind === 'call') {
+        if (!turn || turn.last !== message) turn = run = beginTurn(message);
+        const exchange = { call: part, turn, result: undefined, adjacent: false, updates: NONE, duplicates: NONE };
+        pairing.exchanges.push(exchange);
+        turn.exchanges.push(exchange);
+        byId.add(exchange);
+        calling = turn;
+      } else if (part.kind === 'result') {
+        const exchange = part.id === undefined ? byName.match(part, calling) : byId.match(part, part.id);
+        const lies = speaking ? undefined : run;
+        if (exchange) attach(exchange, part, lies);
+        else leftovers.push({ result: part, turn: calling, run: lies });
+      } else if (!speaking && !(message.role === 'tool' && part.kind === 'other')) run = undefined;
+    }
+  }
+
+  if (leftovers.length > 0) pairing.orphans = matchLeftovers(leftovers, pairing.exchanges, layout);
+  return pairing;
+}
+
+/** Every result that belongs to an exchange. */
+export function resultsOf({ result, updates, duplicates }: Exchange): Result[] {
+  return result ? [result, ...updates, ...duplicates] : [];
+}
+
+/** Whether a message ends a run of results before any of its parts is looked at. */
+function endsRun(message: Message, run: Turn | undefined, layout: Turns): boolean {
+  if (layout.results === 'next-message') return run?.last.index !== message.index - 1;
+  return message.parts.length === 0 && !layout.resultsShareMessage;
+}
+
+function isOpen({ result, updates }: Exchange): boolean {
+  return !result || Boolean((updates.at(-1) ?? result).interim);
+}
+
+function attach(exchange: Exchange, result: Result, run: Turn | undefined): void {
+  if (!exchange.result) {
+    exchange.result = result;
+    exchange.adjacent = Boolean(result.inline || result.server) || run === exchange.turn;
+    return;
+  }
+  const list = isOpen(exchange) ? 'updates' : 'duplicates';
+  if (exchange[list] === NONE) exchange[list] = [];
+  (exchange[list] as Result[]).push(result);
+}
+
+/** Calls in the order they were made, of which the first open one is wanted. */
+class Queue {
+  private next = 0;
+
+  constructor(readonly exchanges: Exchange[]) {}
+
+  firstOpen(): Exchange | undefined {
+    let exchange = this.exchanges[this.next];
+    while (exchange && !isOpen(exchange)) exchange = this.exchanges[++this.next];
+    return exchange;
+  }
+}
+
+/** An id is unique within a turn only, so each id has a queue for every turn that used it. */
+class OpenCalls {
+  private readonly uses = new Map<string, { queues: Queue[]; latest: Exchange }>();
+
+  add(exchange: Exchange): void {
+    const { id } = exchange.call;
+    if (id === undefined) return;
+    const use = this.uses.get(id);
+    if (!use) {
+      this.uses.set(id, { queues: [new Queue([exchange])], latest: exchange });
+      return;
+    }
+    const queue = use.latest.turn === exchange.turn ? use.queues.at(-1) : undefined;
+    if (queue?.exchanges.at(-1) === use.latest) queue.exchanges.push(exchange);
+    else use.queues.push(new Queue([exchange]));
+    use.latest = exchange;
+  }
+
+  /** The first open call of the nearest turn that has one; failing that, the call that this result repeats. */
+  match(result: Result, id: string): Exchange | undefined {
+    const use = this.uses.get(id);
+    if (!use || Boolean(use.latest.call.server) !== Boolean(result.server)) return undefined;
+    for (let queue = use.queues.at(-1); queue; queue = use.queues.at(-1)) {
+      const exchange = queue.firstOpen();
+      if (exchange) return exchange;
+      use.queues.pop();
+    }
+    return id === '' ? undefined : use.latest;
+  }
+}
+
+/** Where there are no ids, the n-th result of a name answers the n-th call of that name in the latest calling turn. */
+class UnnamedMatcher {
+  private turn?: Turn;
+  private seen = 0;
+  private queues?: Map<string | undefined, Queue>;
+
+  match(result: Result, turn: Turn | undefined): Exchange | undefined {
+    if (!turn || result.standalone) return undefined;
+    if (turn !== this.turn || !this.queues) {
+      this.turn = turn;
+      this.seen = 0;
+      this.queues = new Map([[undefined, new Queue(turn.exchanges)]]);
+    }
+    for (const exchange of turn.exchanges.slice(this.seen)) {
+      const queue = this.queues.get(exchange.call.name);
+      if (queue) queue.exchanges.push(exchange);
+      else this.queues.set(exchange.call.name, new Queue([exchange]));
+    }
+    this.seen = turn.exchanges.length;
+    return this.queues.get(result.name || undefined)?.firstOpen();
+  }
+}
+
+/** The second pass: matches what is left where only one match is possible, and returns the rest. */
+function matchLeftovers(leftovers: Leftover[], exchanges: Exchange[], layout: Turns): Result[] {
+  let left = leftovers;
+  const matchBy = <K>(
+    keyOfResult: (leftover: Leftover) => K | undefined,
+    keyOfCall: (exchange: Exchange) => K | undefined,
+    inOrder = false,
+  ): void => {
+    const open = groupBy(exchanges, (exchange) => (exchange.result ? undefined : keyOfCall(exchange)));
+    const matched = new Set<Leftover>();
+    for (const [key, results] of groupBy(left, keyOfResult)) {
+      const calls = open.get(key) ?? [];
+      if (!inOrder && (calls.length !== 1 || results.length !== 1)) continue;
+      results.forEach((leftover, index) => {
+        const exchange = calls[index];
+        if (!exchange || exchange.call.server || leftover.result.server) return;
+        attach(exchange, leftover.result, leftover.run);
+        matched.add(leftover);
+      });
+    }
+    left = left.filter((leftover) => !matched.has(leftover));
+  };
+  const turnOf = ({ result, turn }: Leftover): Turn | undefined =>
+    !result.standalone && (!result.id || layout.fallback) ? turn : undefined;
+
+  // A result that came before its call.
+  matchBy(
+    ({ result }) => result.id || undefined,
+    ({ call }) => call.id,
+  );
+  matchBy(
+    (leftover) => turnOf(leftover) && `${leftover.turn?.index} ${leftover.result.name}`,
+    ({ turn, call }) => `${turn.index} ${call.name}`,
+  );
+  matchBy(turnOf, ({ turn }) => turn, layout.fallback === 'order');
+  return left.map(({ result }) => result);
+}

@@ -1,0 +1,105 @@
+/** A conversation as it stands after some edits, with the way back to where each thing was in the input. */
+import { type Origins, originOf } from '../json/patch.js';
+import { isContainer, type Path, pointerOf } from '../json/value.js';
+import { applyEdits } from './apply.js';
+import { type Edit, isPart, messageOf } from './edits.js';
+import type { Message, Part, Transcript } from './model.js';
+import { type Pairing, pair } from './pairing.js';
+
+/** A place in the input. `path` is a JSON pointer into the record that starts on `line`, or into the value passed in. */
+export interface Position {
+  file?: string;
+  line?: number;
+  path: string;
+}
+
+export type Locator = (path: Path) => Position;
+
+/** What all the revisions of one conversation share. */
+interface Input {
+  transcript: Transcript;
+  locate: Locator;
+  origins: Origins;
+  paths?: Map<unknown, Path>;
+}
+
+/** Edits, and the revision that they were made to. */
+export interface Step {
+  revision: Revision;
+  edits: readonly Edit[];
+  reason: string;
+}
+
+export class Revision {
+  private paired?: Pairing;
+
+  private constructor(
+    readonly transcript: Transcript,
+    private readonly input: Input,
+    readonly steps: readonly Step[],
+  ) {}
+
+  static of(transcript: Transcript, locate: Locator = byPointer, origins: Origins = new Map()): Revision {
+    return new Revision(transcript, { transcript, locate, origins }, []);
+  }
+
+  get pairing(): Pairing {
+    this.paired ??= pair(this.transcript);
+    return this.paired;
+  }
+
+  /** The transcript before any edit. */
+  get original(): Transcript {
+    return this.input.transcript;
+  }
+
+  get origins(): Origins {
+    return this.input.origins;
+  }
+
+  /** The revision that these edits lead to. This one stays as it is. `reason` serves edits that give none. */
+  apply(asked: readonly Edit[], reason: string): Revision {
+    if (asked.length === 0) return this;
+    const { format, list, inner, purpose } = this.transcript;
+    const edits = asked.concat(format.write.entailed?.(asked, this.transcript) ?? []);
+    const root = applyEdits(this.transcript, this.pairing, edits, this.origins);
+    const transcript = { ...format.read({ root, list, inner, inPlace: this.transcript.inPlace }), purpose };
+    return new Revision(transcript, this.input, [...this.steps, { revision: this, edits, reason }]);
+  }
+
+  /** Where a part, a message or a field of either was in the input. What is new is placed at what precedes it. */
+  positionOf(target: Part | Message | undefined, field?: Path): Position {
+    return this.input.locate(target ? this.inputPathOf(target, field) : (field ?? []));
+  }
+
+  /** The message of the input that this one descends from, if any. */
+  inputOf(message: Message): unknown {
+    return originOf(message.raw, this.origins);
+  }
+
+  private inputPathOf(target: Part | Message, field?: Path): Path {
+    const message = messageOf(target);
+    const within = field ?? (isPart(target) ? target.path : []);
+    if (this.steps.length === 0 || message.index < 0) return [...message.path, ...within];
+    this.input.paths ??= pathsIn(this.original);
+    const { paths } = this.input;
+    const ofPart = isPart(target) && !field ? paths.get(originOf(target.raw, this.origins)) : undefined;
+    if (ofPart) return ofPart;
+    for (let index = message.index; index >= 0; index--) {
+      const path = paths.get(originOf(this.transcript.messages[index]?.raw, this.origins));
+      if (path) return index === message.index ? [...path, ...within] : path;
+    }
+    return this.original.messages[0]?.path ?? [];
+  }
+}
+
+const byPointer: Locator = (path) => ({ path: pointerOf(path) });
+
+function pathsIn({ messages }: Transcript): Map<unknown, Path> {
+  const paths = new Map<unknown, Path>();
+  for (const message of messages) {
+    for (const part of message.parts) if (isContainer(part.raw)) paths.set(part.raw, [...message.path, ...part.path]);
+    paths.set(message.raw, message.path);
+  }
+  return paths;
+}
