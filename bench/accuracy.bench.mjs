@@ -23,9 +23,10 @@ function* requests(folder) {
   for (const file of readdirSync(folder).filter((name) => name.endsWith('.jsonl'))) {
     const bodies = linesOf(join(folder, file));
     const [header, ...rows] = linesOf(join(folder, file.replace('.jsonl', '.index.tsv'))).map((row) => row.split('\t'));
+    const from = file.replace('.jsonl', '').replace('compatible', 'chat');
     for (const row of rows) {
       const field = (name) => row[header.indexOf(name)];
-      yield { body: bodies[field('line') - 1], model: field('model'), reported: Number(field('input_tokens')) };
+      yield { body: bodies[field('line') - 1], from, model: field('model'), reported: Number(field('input_tokens')) };
     }
   }
 }
@@ -39,9 +40,10 @@ function familyOf(name) {
   return { mistral: 'Mistral', deepseek: 'DeepSeek', other: 'others' }[family];
 }
 
-function counted(body, model) {
+/** The format is named, so that one with no adapter is refused instead of being read as a look-alike. */
+function counted(body, options) {
   try {
-    return stats(JSON.parse(body), { model });
+    return stats(JSON.parse(body), options);
   } catch (error) {
     if (error instanceof ConvopackError) return undefined;
     throw error;
@@ -62,8 +64,8 @@ function summary(pairs) {
 
 const groups = {};
 const left = { 'no count reported': 0, 'input that the body does not show': 0, 'skipped, format not readable': 0 };
-for (const { body, model, reported } of requests(shared('corpus/accepted'))) {
-  const ours = counted(body, model);
+for (const { body, from, model, reported } of requests(shared('corpus/accepted'))) {
+  const ours = counted(body, { from, model });
   if (!reported) left['no count reported']++;
   else if (UNSEEN_INPUT.some((sign) => sign.test(body))) left['input that the body does not show']++;
   else if (!ours) left['skipped, format not readable']++;

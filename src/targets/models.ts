@@ -78,6 +78,7 @@ const LINES: Line[] = [
 
   [/\bgpt-oss/, 'openai', GPT_5, [0, { window: 131_072 }, { priming: 65, tools: GPT_4O.tools }]],
   [/\bgpt-3-?5\b/, 'openai', GPT_4, [0, { window: 16_385 }]],
+  [/\bgpt-4o-.*(?:search|audio|realtime)/, 'openai', GPT_4O, [0, { window: 128 * K }, { published: false }]],
   [/\bgpt-4o-mini/, 'openai', GPT_4O, [0, { window: 128 * K }, { image: tiles(2833, 5667) }]],
   [/\b(?:chat)?gpt-4o|\bgpt-4-5\b/, 'openai', GPT_4O, [0, { window: 128 * K }]],
   [/\bgpt-4-?1-mini/, 'openai', GPT_4O, [0, { window: 1_047_576 }, { image: patches(1.62) }]],
