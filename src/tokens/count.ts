@@ -14,6 +14,7 @@ const CARRIED = 3;
 /** A longer piece is merged in windows of this many bytes. */
 const WINDOW = 8192;
 
+/** @public The benchmark empties the caches between runs. */
 export function createBpe(encoding: Encoding): { count: Counter; clearCaches(): void } {
   const vocabulary = loadVocabulary(encoding);
   const block = createBlock();

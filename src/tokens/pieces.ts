@@ -30,7 +30,7 @@ export interface State {
 }
 
 /** On reading a character: undo this many of the latest cuts, then perhaps cut before it. */
-export interface Step {
+interface Step {
   state: State;
   undo?: number;
   cut?: boolean;
