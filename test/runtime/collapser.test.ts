@@ -2,7 +2,7 @@ import { getEventListeners } from 'node:events';
 import { PassThrough } from 'node:stream';
 import { describe, expect, test, vi } from 'vitest';
 import { hashArguments, hashResult } from '../../src/collapse/hash.js';
-import { createCollapser, LoopError } from '../../src/collapse/runtime/index.js';
+import { createCollapser, LoopError } from '../../src/index.js';
 import { counter, FRESH, manual, nextTurn, observed } from './support.js';
 
 describe('freshness', () => {

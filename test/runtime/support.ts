@@ -1,4 +1,4 @@
-import { createCollapser } from '../../src/collapse/runtime/index.js';
+import { createCollapser } from '../../src/index.js';
 
 /** A collapser that keeps its trail in `events`, on a clock that the test moves. */
 export function observed(options) {
