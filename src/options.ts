@@ -1,4 +1,5 @@
 /** The options that the library and the command line share. The flags have the same names, in kebab case. */
+import type { Policy } from './collapse/policy.js';
 import type { Severity } from './targets/apis.js';
 import type { TargetName } from './targets/targets.js';
 import type { Tokenizer } from './tokens/meter.js';
@@ -25,6 +26,10 @@ export interface ValidateOptions extends ReadOptions {
   strict?: boolean;
   /** Severities by rule name. */
   rules?: Readonly<Record<string, Severity | 'warn' | 'off'>>;
+  /** A conversation with more tokens than this is a fault. It is what `validate` makes of its `budget`. */
+  limit?: number;
+  /** What is known of the tools. */
+  policy?: Policy;
 }
 
 export interface RepairOptions extends ValidateOptions {

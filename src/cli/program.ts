@@ -1,9 +1,13 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import * as audit from './commands/audit.js';
+import * as collapse from './commands/collapse.js';
+import * as convert from './commands/convert.js';
 import * as explain from './commands/explain.js';
 import * as pack from './commands/pack.js';
 import * as proxy from './commands/proxy.js';
 import * as repair from './commands/repair.js';
+import * as show from './commands/show.js';
 import * as stats from './commands/stats.js';
 import * as validate from './commands/validate.js';
 import { withExamples } from './flags.js';
@@ -14,7 +18,8 @@ export function createProgram(): Command {
     .version(manifest.version)
     .showHelpAfterError('(--help lists the options)')
     .exitOverride();
-  for (const command of [pack, validate, repair, stats, proxy, explain]) command.register(program);
+  for (const command of [pack, validate, repair, stats, show, convert, collapse, proxy, audit, explain])
+    command.register(program);
   return withExamples(
     program,
     'cat log.jsonl | convopack pack -b 8k',

@@ -7,6 +7,10 @@ import type { Message, Transcript } from '../transcript/model.js';
 import { type History, type MessageOf, type Opened, open } from './input.js';
 import { type RewriteResult, resultOf } from './repair.js';
 
+export type { Pin } from '../pack/pins.js';
+export type { Score, Strategy, UnitView } from '../pack/strategies.js';
+export type { Decision, PackOptions };
+
 export interface PackResult<T> extends RewriteResult<T> {
   /** The messages of `output`. */
   kept: MessageOf<T>[];
@@ -26,7 +30,7 @@ export function pack<T extends History>(input: T, given: PackOptions): PackResul
   return packResultOf(opened, packRevision(opened.revision, options), options);
 }
 
-export function packResultOf<T>(opened: Opened<T>, packed: Packed, options: PackOptions): PackResult<T> {
+function packResultOf<T>(opened: Opened<T>, packed: Packed, options: PackOptions): PackResult<T> {
   const { revision, tokens } = packed;
   const { original, transcript } = revision;
   // Counted, because a caller may put one object in its history twice.

@@ -1,4 +1,5 @@
 import type { ValidateOptions } from '../options.js';
+import { tokenAmount } from '../pack/options.js';
 import type { Finding } from '../rules/rule.js';
 import { fails, findingsOf } from '../rules/validate.js';
 import { type History, openAll } from './input.js';
@@ -9,8 +10,8 @@ export interface ValidateResult {
   findings: Finding[];
 }
 
-export function validate(input: History, given: ValidateOptions = {}): ValidateResult {
-  const options = { ...given };
+export function validate(input: History, given: ValidateOptions & { budget?: number | string } = {}): ValidateResult {
+  const options = { ...given, limit: given.budget === undefined ? given.limit : tokenAmount(given.budget) };
   const findings = openAll(input, options).flatMap(({ revision }) => findingsOf(revision, options));
   return { valid: !findings.some((finding) => fails(finding, options)), findings };
 }

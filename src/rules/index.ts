@@ -22,6 +22,7 @@ import { loneSurrogate } from './content/lone-surrogate.js';
 import { mediaInErrorResult } from './content/media-in-error-result.js';
 import { noMessages } from './content/no-messages.js';
 import { notAMessage } from './content/not-a-message.js';
+import { overBudget } from './content/over-budget.js';
 import { trailingThinking } from './content/trailing-thinking.js';
 import { unknownCall } from './content/unknown-call.js';
 import { unsignedThinking } from './content/unsigned-thinking.js';
@@ -33,6 +34,7 @@ import { nulPadding } from './file/nul-padding.js';
 import { unclearFormat } from './file/unclear-format.js';
 import { unreadableLine } from './file/unreadable-line.js';
 import { assistantLast } from './order/assistant-last.js';
+import { toolLoop } from './order/tool-loop.js';
 import { danglingCall } from './pairing/dangling-call.js';
 import { danglingServerCall } from './pairing/dangling-server-call.js';
 import { duplicateCallId } from './pairing/duplicate-call-id.js';
@@ -102,4 +104,6 @@ export const RULES: readonly Rule[] = [
   exampleWithoutAnswer,
   // The request
   invalidCacheMark,
+  overBudget,
+  toolLoop,
 ];

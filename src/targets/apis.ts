@@ -39,6 +39,8 @@ export const COMMON_RULES: Severities = {
   'orphan-result': 'error',
   'dangling-server-call': 'error',
   'orphan-server-result': 'error',
+  'over-budget': 'error',
+  'tool-loop': 'warning',
 };
 
 export const APIS: Readonly<Record<ApiName, Demands>> = {

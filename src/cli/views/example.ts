@@ -34,7 +34,7 @@ export async function showExample({ name, example: { broken, mended, options = {
   const visible = (line: string): string => safe(line).replace('\ufeff', '\\ufeff');
   return {
     flags: Object.entries(options)
-      .map(([flag, value]) => `--${flag} ${value}`)
+      .map(([flag, value]) => `--${flag === 'limit' ? 'budget' : flag} ${value}`)
       .join(' '),
     broken: show(Buffer.from(pieceOf(broken).bytes).toString(broken instanceof Uint8Array ? 'latin1' : 'utf8'))
       .map(visible)

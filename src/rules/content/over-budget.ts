@@ -1,0 +1,24 @@
+import { meterFor } from '../../tokens/meter-for.js';
+import { assistant, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const overBudget: Rule = {
+  name: 'over-budget',
+  summary: 'The conversation has more tokens than `validate --budget` allows. `convopack pack` makes it fit.',
+  refusals: {
+    chat: "This model's maximum context length is … tokens.",
+    responses: 'Your input exceeds the context window of this model.',
+    anthropic: 'prompt is too long: … tokens > … maximum',
+  },
+  example: {
+    broken: [user(), assistant(), user('And at Cork?')],
+    mended: [user('And at Cork?')],
+    options: { limit: 20 },
+  },
+  check({ transcript, options }, report) {
+    if (options.limit === undefined) return;
+    const tokens = meterFor(transcript, options).total(transcript);
+    if (tokens > options.limit)
+      report({ message: `the conversation has ${tokens} tokens, and the budget is ${options.limit}` });
+  },
+};
