@@ -12,8 +12,22 @@ export interface Summary {
 
 /** Turns findings into text as they come, so that a report of any length needs no memory. */
 export interface Reporter {
+  start?(): string;
   finding(finding: Finding): string;
-  end(summary: Summary): string;
+  /** A file has been checked to its end. */
+  checked?(file: string): string;
+  /** `failures` are the reasons, other than findings, for which the run fails. */
+  end(summary: Summary, failures: readonly string[]): string;
 }
 
-export type MakeReporter = (paint: Paint) => Reporter;
+export interface ReporterOptions {
+  paint: Paint;
+  /** Warnings fail the run. */
+  strict: boolean;
+  /** No finding is left out for the reader's sake. */
+  showAll: boolean;
+  /** What the rules that `explain` does not know mean, by name. */
+  summaries: Readonly<Record<string, string>>;
+}
+
+export type MakeReporter = (options: ReporterOptions) => Reporter;

@@ -1,34 +1,63 @@
 import type { Finding } from '../../rules/rule.js';
-import { type Paint, placeOf, safe } from '../terminal.js';
+import { counted, figure, type Paint, placeOf, safe } from '../terminal.js';
 import type { MakeReporter } from './reporter.js';
+import { adviceFor } from './wording.js';
+
+const SHOWN_OF_EACH_RULE = 10;
+
+/** The findings of one rule at one severity. */
+interface Group {
+  first: Finding;
+  count: number;
+  files: number;
+  lastFile?: string;
+}
+
+const levelOf = ({ severity }: Finding, paint: Paint): string =>
+  severity === 'error' ? paint.red(severity) : paint.yellow(severity);
 
 export function describeFinding(finding: Finding, paint: Paint): string {
-  const { severity, rule, message, path } = finding;
-  const level = severity === 'error' ? paint.red(severity) : paint.yellow(severity);
-  return [placeOf(finding), level, paint.bold(rule), safe(message), path && paint.dim(`at ${safe(path)}`)]
-    .filter(Boolean)
-    .join('  ');
+  const { rule, message, path } = finding;
+  const at = path && paint.dim(`at ${safe(path)}`);
+  return [placeOf(finding), levelOf(finding, paint), paint.bold(rule), safe(message), at].filter(Boolean).join('  ');
 }
 
-function adviceFor({ refusal, severity, fixable }: Finding): string[] {
-  const fix = severity === 'error' ? '`convopack repair` fixes it' : '`convopack repair --strict` fixes it';
-  return [
-    ...(refusal ? [`the provider ${severity === 'error' ? 'will' : 'may'} answer: ${refusal}`] : []),
-    fixable ? fix : '`convopack repair` cannot fix it',
-  ];
-}
-
-export const text: MakeReporter = (paint) => {
+export const text: MakeReporter = ({ paint, showAll }) => {
+  const limit = showAll ? Number.POSITIVE_INFINITY : SHOWN_OF_EACH_RULE;
+  const groups = new Map<string, Group>();
   const advised = new Set<string>();
   return {
     finding(finding) {
+      // By severity too, so that a rule's warnings never crowd out its errors.
+      const key = `${finding.severity} ${finding.rule}`;
+      const group = groups.get(key) ?? { first: finding, count: 0, files: 0 };
+      groups.set(key, group);
+      if (group.lastFile !== finding.file) group.files++;
+      group.lastFile = finding.file;
+      if (++group.count > limit) return '';
+
       const advice = adviceFor(finding)
         .map((line) => `    ${paint.dim(line)}\n`)
         .join('');
-      const isNew = !advised.has(finding.rule + advice);
-      advised.add(finding.rule + advice);
+      const isNew = !advised.has(key + advice);
+      advised.add(key + advice);
       return `${describeFinding(finding, paint)}\n${isNew ? advice : ''}`;
     },
-    end: () => '',
+    end() {
+      const all = [...groups.values()];
+      return all.some(({ count }) => count > limit) ? countsOf(all, limit, paint) : '';
+    },
   };
 };
+
+function countsOf(groups: readonly Group[], limit: number, paint: Paint): string {
+  const width = Math.max(...groups.map(({ count }) => figure(count).length));
+  const rows = groups
+    .toSorted((a, b) => a.first.severity.localeCompare(b.first.severity) || b.count - a.count)
+    .map(({ first, count, files }) => {
+      const hidden = count > limit ? paint.dim(` (${figure(count - limit)} more than shown)`) : '';
+      const rule = `${levelOf(first, paint)}  ${paint.bold(first.rule)}`;
+      return `  ${figure(count).padStart(width)}  ${rule} in ${counted(files, 'file')}${hidden}\n`;
+    });
+  return `\nOnly the first ${limit} of each rule are shown; --show-all lists the rest. In all:\n${rows.join('')}`;
+}

@@ -1,0 +1,69 @@
+/** SARIF 2.1.0. The results come before the tool, whose list of rules is only known at the end. */
+import { isAbsolute } from 'node:path';
+import { pathToFileURL } from 'node:url';
+import manifest from '../../../package.json' with { type: 'json' };
+import type { Finding } from '../../rules/rule.js';
+import { pathInCheckout } from '../paths.js';
+import { safe } from '../terminal.js';
+import { arrayEntries, jsonOf } from './json.js';
+import type { MakeReporter } from './reporter.js';
+import { accountOf, ruleNamed } from './wording.js';
+
+const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
+
+export const sarif: MakeReporter = ({ summaries }) => {
+  const entry = arrayEntries();
+  const indexes = new Map<string, number>();
+  return {
+    start: () => `{"$schema":"${SCHEMA}","version":"2.1.0","runs":[{"results":[`,
+    finding(finding) {
+      const { rule, severity, callId, tool, fixable } = finding;
+      if (!indexes.has(rule)) indexes.set(rule, indexes.size);
+      return entry({
+        ruleId: rule,
+        ruleIndex: indexes.get(rule),
+        level: severity,
+        message: messageOf(accountOf(finding)),
+        locations: [locationOf(finding)],
+        properties: { callId, tool, fixable },
+      });
+    },
+    end(_summary, failures) {
+      const rules = [...indexes.keys()].map((name) => descriptorOf(name, summaries[name]));
+      const tool = { driver: { name: manifest.name, version: manifest.version, rules } };
+      const invocation = {
+        executionSuccessful: failures.length === 0,
+        toolExecutionNotifications: failures.map((failure) => ({ level: 'error', message: messageOf(failure) })),
+      };
+      return `\n],"tool":${jsonOf(tool)},"invocations":${jsonOf([invocation])}}]}\n`;
+    },
+  };
+};
+
+/** In a SARIF message, square brackets make a link and braces a placeholder. */
+function messageOf(text: string): { text: string } {
+  return { text: text.replace(/[[\]]/g, '\\$&').replace(/[{}]/g, '$&$&') };
+}
+
+function locationOf({ file, line, path }: Finding): object {
+  return {
+    physicalLocation: file && { artifactLocation: { uri: uriOf(file) }, region: line && { startLine: line } },
+    ...(path && { logicalLocations: [{ fullyQualifiedName: safe(path) }] }),
+  };
+}
+
+function uriOf(file: string): string {
+  const path = pathInCheckout(file).toWellFormed();
+  return isAbsolute(path) ? pathToFileURL(path).href : path.split('/').map(encodeURIComponent).join('/');
+}
+
+function descriptorOf(id: string, given: string | undefined): object {
+  const rule = ruleNamed(id);
+  const summary = rule?.summary ?? given ?? id;
+  return {
+    id,
+    shortDescription: { text: summary.split(/(?<=\.) /)[0] },
+    fullDescription: { text: summary },
+    help: { text: rule?.remedy ? `\`convopack repair\`: ${rule.remedy}` : summary },
+  };
+}

@@ -1,0 +1,133 @@
+/** Runs a command that reports findings: its reporters, its counts and its exit code. */
+import type { Command } from 'commander';
+import { ConvopackError } from '../errors.js';
+import type { Input } from '../io/inputs.js';
+import { fileOutput, isSameFile, type Output, PipeClosed, stampOf, standardOutput } from '../io/output.js';
+import type { Finding } from '../rules/rule.js';
+import { fails } from '../rules/validate.js';
+import { choice, count } from './flags.js';
+import { REPORTERS, type ReporterName, reporterFor } from './reporters/index.js';
+import type { Reporter, ReporterOptions } from './reporters/reporter.js';
+import { exitCodeOf, type Totals } from './scan.js';
+import { counted, figure, paintFor, plain, say } from './terminal.js';
+
+export interface ReportSettings {
+  format?: ReporterName;
+  output?: string;
+  maxWarnings?: number;
+  showAll?: boolean;
+  strict?: boolean;
+  quiet?: boolean;
+}
+
+export function withReportFlags(command: Command): Command {
+  return command
+    .optionsGroup('Report:')
+    .addOption(
+      choice('--format <reporter>', "how to report (default: text, or by --output's ending)", Object.keys(REPORTERS)),
+    )
+    .option('-o, --output <file>', 'write the report to a file, and text to standard output')
+    .option('--show-all', 'list every finding as text, not the first few of each rule')
+    .addOption(count('--max-warnings <count>', 'fail if there are more warnings than this'));
+}
+
+/** One reporter, and where its text goes. */
+interface Channel {
+  reporter: Reporter;
+  output: Output;
+  errorsOnly: boolean;
+}
+
+/** `inputs` are protected from `--output`. `summaries` describe, by name, the rules that `explain` does not know. */
+export async function openReporting(
+  settings: ReportSettings,
+  inputs: readonly Input[],
+  summaries: ReporterOptions['summaries'] = {},
+): Promise<Reporting> {
+  const { format, output: file, strict = false, showAll = false, quiet = false } = settings;
+  for (const input of inputs) if (input.named) protect(input, file);
+  const shown = file === undefined ? (format ?? 'text') : 'text';
+  const channels: Channel[] = [
+    {
+      reporter: REPORTERS[shown]({ paint: paintFor(1), strict, showAll, summaries }),
+      output: standardOutput,
+      errorsOnly: quiet && (shown === 'text' || shown === 'github'),
+    },
+  ];
+  if (file !== undefined) {
+    const reporter = REPORTERS[format ?? reporterFor(file)]({ paint: plain, strict, showAll: true, summaries });
+    channels.push({ reporter, output: await fileOutput(file), errorsOnly: false });
+  }
+  return new Reporting(channels, settings);
+}
+
+function protect({ path }: Input, report: string | undefined): void {
+  if (path !== undefined && report !== undefined && isSameFile(stampOf(path), stampOf(report))) {
+    throw new ConvopackError(`${report} is an input, and the report would replace it: give --output another file`);
+  }
+}
+
+export class Reporting {
+  errors = 0;
+  warnings = 0;
+
+  constructor(
+    private channels: readonly Channel[],
+    private readonly settings: ReportSettings,
+  ) {
+    this.write(({ reporter }) => reporter.start?.());
+  }
+
+  take(findings: readonly Finding[]): void {
+    for (const { severity } of findings) this[severity === 'error' ? 'errors' : 'warnings']++;
+    this.write(({ reporter, errorsOnly }) =>
+      findings
+        .filter((finding) => !errorsOnly || fails(finding, this.settings))
+        .map((finding) => reporter.finding(finding))
+        .join(''),
+    );
+  }
+
+  /** An input held conversations, and all its findings have been taken. */
+  checked(input: Input): void {
+    protect(input, this.settings.output);
+    this.write(({ reporter }) => reporter.checked?.(input.name));
+  }
+
+  /**
+   * Finishes the reports and returns the exit code.
+   * `done` opens the closing line, as in "Checked 3 files". `more` joins the summary of the json reporter.
+   */
+  end(totals: Totals, done: string, more: object = {}): number {
+    const { errors, warnings } = this;
+    const { files, conversations, skipped, unreadable } = totals;
+    const { maxWarnings = Number.POSITIVE_INFINITY, strict, quiet } = this.settings;
+    const excess =
+      warnings > maxWarnings && `${counted(warnings, 'warning')}, and --max-warnings is ${figure(maxWarnings)}`;
+    const failures = [
+      unreadable > 0 && `${counted(unreadable, 'file')} could not be read`,
+      unreadable === 0 && conversations === 0 && 'no conversation was read',
+      excess,
+    ].filter((failure) => failure !== false);
+
+    const summary = { files, conversations, errors, warnings, skipped, ...(unreadable > 0 && { unreadable }), ...more };
+    this.write(({ reporter }) => reporter.end(summary, failures));
+    for (const { output } of this.channels) output.commit();
+    if (!quiet && conversations > 0) say(`${done}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`);
+    if (excess) say(`convopack: ${excess}`);
+    return exitCodeOf(totals, errors > 0 || excess !== false || (Boolean(strict) && warnings > 0));
+  }
+
+  private write(textFor: (channel: Channel) => string | undefined): void {
+    for (const channel of this.channels) {
+      try {
+        const text = textFor(channel);
+        if (text) channel.output.write(text);
+      } catch (error) {
+        // `| head` must not cost the file its report.
+        if (!(error instanceof PipeClosed) || this.channels.length === 1) throw error;
+        this.channels = this.channels.filter((other) => other !== channel);
+      }
+    }
+  }
+}
