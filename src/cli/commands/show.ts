@@ -1,3 +1,61 @@
-import type { Command } from 'commander';
+import { type Command, InvalidArgumentError } from 'commander';
+import { ConvopackError } from '../../errors.js';
+import { standardOutput } from '../../io/output.js';
+import { settingsOf } from '../config.js';
+import { count, withExamples, withInputFlags } from '../flags.js';
+import { type ShowSettings, showJob } from '../jobs/show.js';
+import { describeTotals, exitCodeOf, inputsNamed, scan } from '../scan.js';
+import { isTerminal, paintFor, say, terminalWidth } from '../terminal.js';
 
-export function register(_program: Command): void {}
+export function register(program: Command): void {
+  const command = program
+    .command('show')
+    .description('draw the conversation, with its pairs and faults')
+    .option('--around <line>', 'only what is near a line; 12:3 is message 3 of the conversation on line 12', place)
+    .option('--faults', 'only the faults, each with what is near it')
+    .addOption(count('-C, --context <messages>', 'how many messages count as near (default: 5, or 2 for --faults)'))
+    .option('--full', 'print whole contents, and call ids');
+  withInputFlags(command).action(async (names: string[]) => {
+    const settings = settingsOf<ShowSettings>(command);
+    process.exitCode = await run(names, { ...settings, width: pageWidth(), coloured: paintFor(1).level > 0 });
+  });
+  withExamples(
+    command,
+    'convopack show session.jsonl',
+    'convopack show --faults logs/',
+    'convopack show --around 120 --full -C 0 session.jsonl',
+  );
+}
+
+function place(value: string): ShowSettings['around'] {
+  const [, line, message] = /^([1-9]\d*)(?::(\d+))?$/.exec(value) ?? [];
+  if (!line) throw new InvalidArgumentError('It must be a line number, from 1, or a line and a message, as in 12:3.');
+  return { line: Number(line), message: message === undefined ? undefined : Number(message) };
+}
+
+/** Piped into a pager, the output still ends up on the terminal. */
+function pageWidth(): number {
+  const paged = !isTerminal(1) && !process.env.COLUMNS && isTerminal(2);
+  return (paged && process.stderr.columns) || terminalWidth();
+}
+
+async function run(names: string[], settings: ShowSettings): Promise<number> {
+  let drawn = false;
+  const totals = await scan(await inputsNamed(names), showJob, settings, () => ({
+    take({ timelines }) {
+      if (timelines.length === 0) return;
+      standardOutput.write(`${drawn ? '\n' : ''}${timelines.join('\n')}`);
+      drawn = true;
+    },
+  }));
+  const { around, faults, quiet } = settings;
+  if (drawn || totals.conversations === 0) return exitCodeOf(totals, false);
+  if (around && !faults) {
+    const message = around.message === undefined ? '' : `message ${around.message} of a `;
+    throw new ConvopackError(
+      `there is no ${message}conversation on line ${around.line}: leave out --around to see all`,
+    );
+  }
+  if (!quiet) say(around ? `No faults near line ${around.line}.` : `No faults in ${describeTotals(totals)}.`);
+  return exitCodeOf(totals, false);
+}

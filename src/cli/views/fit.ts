@@ -1,0 +1,48 @@
+/** Fits text into terminal columns. A character is never split, and a wide one counts twice. */
+import stringWidth from 'string-width';
+import { lazy } from '../../lists.js';
+
+const NOT_ASCII = /[^ -~]/;
+/** No character that a terminal draws in one column is longer than this. */
+const UNITS_PER_COLUMN = 8;
+const segmenter = lazy(() => new Intl.Segmenter());
+const widths = new Map<string, number>();
+
+function widthOf(character: string): number {
+  const width = widths.get(character) ?? stringWidth(character);
+  widths.set(character, width);
+  return width;
+}
+
+/** The length of the longest start of the text that fits, and at least one character. */
+function lengthWithin(text: string, columns: number): number {
+  if (!NOT_ASCII.test(text.slice(0, columns + 1))) return Math.min(text.length, Math.max(columns, 1));
+  let used = 0;
+  let length = 0;
+  for (const { segment } of segmenter().segment(text.slice(0, (columns + 2) * UNITS_PER_COLUMN))) {
+    used += widthOf(segment);
+    if (used > columns && length > 0) break;
+    length += segment.length;
+  }
+  return length;
+}
+
+export function clip(text: string, columns: number): string {
+  if (lengthWithin(text, columns) === text.length) return text;
+  return `${text.slice(0, lengthWithin(text, columns - 1))}…`;
+}
+
+/** Breaks one line of text into rows, after a space where one is near. The rows join to give the text again. */
+export function wrap(text: string, columns: number, maxRows = Number.POSITIVE_INFINITY): string[] {
+  const rows: string[] = [];
+  let rest = text;
+  do {
+    if (rows.length === maxRows - 1) return [...rows, clip(rest, columns)];
+    const length = lengthWithin(rest, columns);
+    const afterSpace = length < rest.length ? rest.slice(0, length).lastIndexOf(' ') + 1 : length;
+    const end = afterSpace > length * 0.6 ? afterSpace : length;
+    rows.push(rest.slice(0, end));
+    rest = rest.slice(end);
+  } while (rest);
+  return rows;
+}

@@ -1,0 +1,76 @@
+/** The words for each kind of part. */
+import { parseExact, stringify, textOf } from '../../../json/text.js';
+import { isObject } from '../../../json/value.js';
+import type { Call, Content, Media, Part, Result } from '../../../transcript/model.js';
+import { hasFailed, isBlank } from '../../../transcript/notes.js';
+import { figure } from '../../terminal.js';
+import type { Tie } from './rail.js';
+
+export interface Caption {
+  /** Our own words, which stand out from the log's. */
+  lead: string;
+  colour: 'cyan' | 'magenta' | 'yellow' | 'red';
+  body: string;
+  /** It is not what someone said, and is drawn faint. */
+  faint: boolean;
+  /** How many rows it gets, short of `--full`. */
+  rows: number;
+}
+
+const SPEECH_ROWS = 3;
+
+export function aside(lead: string, body: string, colour: Caption['colour'] = 'magenta'): Caption {
+  return { lead, colour, body, faint: true, rows: 1 };
+}
+
+export function captionOf(part: Part, tie: Tie | undefined, full: boolean): Caption {
+  switch (part.kind) {
+    case 'text': {
+      if (isBlank(part.text)) return aside('', '(empty text)');
+      const { role, injected, name } = part.message;
+      const spoken = !injected && (role === 'user' || role === 'assistant');
+      const caption = aside(name ? `${name}:` : '', part.text);
+      return spoken ? { ...caption, faint: false, rows: SPEECH_ROWS } : caption;
+    }
+    case 'call': {
+      const body = argumentsOf(part, full);
+      return { ...aside(`${leadOf(part, tie, full)}${body && ' ←'}`, body, 'cyan'), faint: false };
+    }
+    case 'result': {
+      const body = part.content.map((content) => wordsFor(content, full)).join('\n');
+      const failed = hasFailed(part);
+      const lead = `${leadOf(part, tie, full)} →${part.isError ? ' error:' : ''}`;
+      return aside(lead, isBlank(body) ? '(empty)' : body, failed ? 'yellow' : 'cyan');
+    }
+    case 'reasoning':
+      return aside('thinking', isBlank(part.text) ? `(${part.seal ? 'encrypted' : 'empty'})` : part.text);
+    case 'media':
+      return aside(part.medium, detailsOf(part));
+    case 'other':
+      return aside(part.type, stringify(part.raw));
+  }
+}
+
+/** The id is long and says little, so it is left out where the number does its work. */
+function leadOf(part: Call | Result, tie: Tie | undefined, full: boolean): string {
+  const id = (full || !tie) && part.id;
+  return [tie && `#${tie.number}`, tie?.call.name ?? part.name, id && `(${id})`].filter(Boolean).join(' ');
+}
+
+function argumentsOf({ input, freeform }: Call, full: boolean): string {
+  const value = typeof input === 'string' && !freeform ? parseExact(input) : input;
+  if (!isObject(value)) return textOf(input);
+  const fields = Object.entries(value).map(([key, each]) => `${key}: ${textOf(each) || stringify(each)}`);
+  return full && fields.length > 1 ? `\n${fields.join('\n')}` : fields.join(', ');
+}
+
+function wordsFor(content: Content, full: boolean): string {
+  if (content.kind === 'text') return content.text;
+  if (content.kind === 'media') return `[${content.medium} ${detailsOf(content)}]`;
+  return full ? stringify(content.raw) : `[${content.type}]`;
+}
+
+function detailsOf({ mimeType, data, url }: Media): string {
+  const size = data && `${figure(Math.ceil((data.length * 0.75) / 1024))} KiB`;
+  return [mimeType, size || url].filter(Boolean).join(', ');
+}

@@ -1,0 +1,140 @@
+/** Draws a conversation: a few rows for each message, with pairs joined and each fault under what it concerns. */
+import { lazy, sum } from '../../../lists.js';
+import type { Meter } from '../../../tokens/meter.js';
+import type { Message, Part } from '../../../transcript/model.js';
+import type { Revision } from '../../../transcript/revision.js';
+import { counted } from '../../terminal.js';
+import { aside, captionOf } from './captions.js';
+import type { Entry, Mark } from './entries.js';
+import { type Look, type Margin, Page } from './page.js';
+import { ALONE, type Joint, railOf } from './rail.js';
+
+export interface Scene {
+  /** Absent where a line holds nothing but damage. */
+  conversation?: { revision: Revision; meter: Meter };
+  entries: readonly Entry[];
+  /** All of them, if absent. */
+  shown?: ReadonlySet<Entry>;
+  pointed?: Entry;
+}
+
+const FAULT_ROWS = 8;
+
+export function drawTimeline(scene: Scene, look: Look): string[] {
+  return new Drawing(scene, look).draw();
+}
+
+/** Whether the messages are all on one line, so that a line number does not tell them apart. */
+export function sharesLine(entries: readonly Entry[]): boolean {
+  const lines = entries.flatMap(({ line, message }) => (message ? line : []));
+  return lines.length > 1 && lines.every((line) => line === lines[0]);
+}
+
+class Drawing {
+  private readonly page: Page;
+  private readonly indexed: boolean;
+  private readonly rail = lazy(() => this.scene.conversation && railOf(this.scene.conversation.revision));
+
+  constructor(
+    private readonly scene: Scene,
+    private readonly look: Look,
+  ) {
+    this.indexed = sharesLine(scene.entries);
+    const widest = scene.entries.reduce((width, entry) => Math.max(width, this.placeOf(entry).length), 'line'.length);
+    this.page = new Page(look, widest);
+  }
+
+  draw(): string[] {
+    const { entries, shown, conversation } = this.scene;
+    if (conversation) this.page.header('line');
+    if (!shown) this.drawTools();
+    let hidden: Message[] = [];
+    for (const entry of entries) {
+      if (shown?.has(entry) === false) {
+        if (entry.message) hidden.push(entry.message);
+        continue;
+      }
+      this.drawGap(hidden);
+      hidden = [];
+      if (entry.message) this.drawMessage(entry, entry.message);
+      else this.drawLoose(entry);
+    }
+    this.drawGap(hidden);
+    return this.page.rows;
+  }
+
+  private placeOf({ line, message }: Entry): string {
+    return this.indexed && message && message.index >= 0 ? `${line}:${message.index}` : String(line);
+  }
+
+  private drawTools(): void {
+    const { conversation } = this.scene;
+    const tools = conversation?.revision.transcript.tools ?? [];
+    if (!conversation || tools.length === 0) return;
+    const { revision, meter } = conversation;
+    const place = String(revision.positionOf(undefined, tools[0]?.path).line ?? '');
+    const body = this.look.full
+      ? tools.map(({ name, description }) => (description ? `${name}: ${description}` : name)).join('\n')
+      : tools.map(({ name }) => name).join(', ');
+    this.page.add({ place, role: 'tools', tokens: meter.tools(revision.transcript) }, aside('', body));
+  }
+
+  private drawGap(hidden: readonly Message[]): void {
+    if (hidden.length > 0) this.page.add({}, aside('', `⋮ ${counted(hidden.length, 'message')}`));
+  }
+
+  private drawMessage(entry: Entry, message: Message): void {
+    const { conversation, pointed } = this.scene;
+    if (!conversation) return;
+    const { revision, meter } = conversation;
+    const { paint, full = false } = this.look;
+    const { parts } = message;
+    let margin: Margin = {
+      place: this.placeOf(entry),
+      role: roleOf(message),
+      tokens: meter.framing(message) + sum(parts, meter.part),
+      pointed: entry === pointed,
+    };
+    if (parts.length === 0) this.page.add(margin, aside('', '(no content)'));
+    let { line } = entry;
+    let joint: Joint = { first: '', rest: '' };
+    for (const part of parts) {
+      const own = revision.positionOf(part).line ?? line;
+      if (own !== line && !margin.place) [margin, line] = [{ place: String(own) }, own];
+      joint = this.rail()?.get(part) ?? joint;
+      const marks = entry.marks.filter(({ at }) => at === part);
+      const first = (joint.first === ALONE && marks.length > 0 ? paint.red : paint.cyan)(joint.first);
+      this.page.add(margin, captionOf(part, joint.tie, full), first, this.paintRail(joint));
+      this.drawMarks(marks, this.paintRail(joint));
+      margin = {};
+    }
+    const ofMessage = entry.marks.filter(({ at }) => !parts.includes(at as Part));
+    this.drawMarks(ofMessage, this.paintRail(joint));
+  }
+
+  private paintRail({ rest }: Joint): string {
+    return rest.trim() ? this.look.paint.cyan(rest) : rest;
+  }
+
+  /** What cannot be read is shown as it lies in the file. */
+  private drawLoose(entry: Entry): void {
+    const margin = { place: this.placeOf(entry), pointed: entry === this.scene.pointed };
+    const torn = entry.marks.find(({ damaged }) => damaged?.records.length === 0)?.damaged;
+    if (torn) this.page.add(margin, { ...aside('', torn.bytes.toString()), rows: 2 });
+    this.drawMarks(entry.marks, '', torn ? {} : margin);
+  }
+
+  private drawMarks(marks: readonly Mark[], rail: string, margin: Margin = {}): void {
+    marks.forEach(({ finding: { severity, rule, message } }, index) => {
+      const caption = aside(`▲ ${severity} ${rule}:`, message, severity === 'error' ? 'red' : 'yellow');
+      this.page.add(index === 0 ? margin : {}, { ...caption, faint: false, rows: FAULT_ROWS }, rail);
+    });
+  }
+}
+
+/** Several formats send results and a client's own text as the user's, which would mislead a reader. */
+function roleOf({ role, injected, parts }: Message): Margin['role'] {
+  if (role !== 'user') return role;
+  if (parts.length > 0 && parts.every(({ kind }) => kind === 'result')) return 'tool';
+  return injected ? 'context' : role;
+}

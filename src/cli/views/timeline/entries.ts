@@ -1,0 +1,79 @@
+/** What a timeline is made of, in order, and which of it is in view. */
+import type { Line } from '../../../io/lines.js';
+import { append, groupBy } from '../../../lists.js';
+import type { Finding } from '../../../rules/rule.js';
+import { isPart, messageOf } from '../../../transcript/edits.js';
+import type { Message, Part } from '../../../transcript/model.js';
+import type { Revision } from '../../../transcript/revision.js';
+
+/** A fault, with what it is drawn under. */
+export interface Mark {
+  finding: Finding;
+  at?: Part | Message;
+  /** The line, where the fault is damage to the file. */
+  damaged?: Line;
+}
+
+/** A message with its faults, or faults that belong to no message. */
+export interface Entry {
+  line: number;
+  message?: Message;
+  marks: Mark[];
+}
+
+export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]): Entry[] {
+  const { preamble, messages = [] } = revision?.transcript ?? {};
+  const entries: Entry[] = (preamble ? [preamble, ...messages] : messages).map((message) => ({
+    line: revision?.positionOf(message.index < 0 ? message.parts[0] : message).line ?? 1,
+    message,
+    marks: [],
+  }));
+  const byMessage = new Map(entries.map((entry) => [entry.message, entry]));
+  const loose = new Map<number, Mark[]>();
+  for (const mark of marks) {
+    const entry = byMessage.get(mark.at && messageOf(mark.at));
+    if (entry) entry.marks.push(mark);
+    else append(loose, mark.finding.line ?? 1, mark);
+  }
+  const waiting = [...loose].map(([line, marks]): Entry => ({ line, marks })).sort((a, b) => b.line - a.line);
+  const merged: Entry[] = [];
+  for (const entry of entries) {
+    for (let next = waiting.at(-1); next && next.line <= entry.line; next = waiting.at(-1)) {
+      merged.push(next);
+      waiting.pop();
+    }
+    merged.push(entry);
+  }
+  return merged.concat(waiting.reverse());
+}
+
+/** The entry that starts on a line, or else the last one that starts before it. */
+export function entryAt(entries: readonly Entry[], line: number): Entry | undefined {
+  let best = entries[0];
+  for (const entry of entries) {
+    if (best && entry.line <= line && (entry.line > best.line || best.line > line)) best = entry;
+  }
+  return best;
+}
+
+/** The entries near the chosen ones, and those with the other half of any pair that is at fault. */
+export function near(
+  entries: readonly Entry[],
+  chosen: ReadonlySet<Entry | undefined>,
+  context: number,
+  revision: Revision | undefined,
+): Set<Entry> {
+  const shown = new Set<Entry>();
+  entries.forEach((entry, index) => {
+    if (!chosen.has(entry)) return;
+    for (const neighbour of entries.slice(Math.max(0, index - context), index + context + 1)) shown.add(neighbour);
+  });
+  const atFault = new Set([...chosen].flatMap((entry) => entry?.marks.map(({ at }) => at && isPart(at) && at) ?? []));
+  const byMessage = groupBy(entries, ({ message }) => message);
+  for (const { call, result, duplicates } of revision?.pairing.exchanges ?? []) {
+    const halves = [call, ...(result ? [result] : []), ...duplicates];
+    if (!halves.some((half) => atFault.has(half))) continue;
+    for (const { message } of halves) for (const entry of byMessage.get(message) ?? []) shown.add(entry);
+  }
+  return shown;
+}

@@ -1,0 +1,110 @@
+/** What `show` prints for a sheet: each conversation that was asked for, under a heading. */
+import { countLines } from '../../../io/lines.js';
+import type { Sheet } from '../../../io/sheet.js';
+import { sum } from '../../../lists.js';
+import type { ValidateOptions } from '../../../options.js';
+import { findingOf, judge } from '../../../rules/validate.js';
+import { meterFor } from '../../../tokens/meter-for.js';
+import type { Revision } from '../../../transcript/revision.js';
+import { problemsOf } from '../../jobs/problems.js';
+import { counted, placeOf, safe } from '../../terminal.js';
+import { wrap } from '../fit.js';
+import { drawTimeline, type Scene, sharesLine } from './draw.js';
+import { type Entry, entriesOf, entryAt, type Mark, near } from './entries.js';
+import type { Look } from './page.js';
+
+export interface Narrowing {
+  /** `message` counts from 0, in a conversation that is one line. */
+  around?: { line: number; message?: number };
+  faults?: boolean;
+  context?: number;
+}
+
+const CONTEXT = { around: 5, faults: 2 };
+
+export function drawSheet(sheet: Sheet, settings: Narrowing & ValidateOptions, look: Look): string[] {
+  const { around } = settings;
+  if (around && !holdsLine(sheet, around.line)) return [];
+  const damage = damageOn(sheet, settings);
+  const conversations = sheet.conversations.length > 0 ? sheet.conversations : [undefined];
+  let timelines = conversations.map((conversation, index) => {
+    const revision = conversation?.revision;
+    const marks = [...(index === 0 ? damage : []), ...(revision ? faultsOf(revision, settings) : [])];
+    return { revision, line: conversation?.line, marks, entries: entriesOf(revision, marks) };
+  });
+  if (around) {
+    const start = entryAt(
+      timelines.flatMap(({ entries }) => entries),
+      around.line,
+    )?.line;
+    timelines = timelines.filter(({ entries }) => start === undefined || entries.some(({ line }) => line === start));
+  }
+  return timelines.flatMap(({ revision, line, marks, entries }) => {
+    const view = narrow(entries, revision, settings);
+    if (view.shown?.size === 0 || (!revision && entries.length === 0)) return [];
+    const conversation = revision && { revision, meter: meterFor(revision.transcript, settings) };
+    const isWholeFile = sheet.lines.length > 1 && conversations.length === 1;
+    const place = placeOf({ file: sheet.file, line: isWholeFile ? undefined : (line ?? entries[0]?.line) });
+    const rows = [
+      ...heading(place, conversation, marks, look),
+      ...drawTimeline({ conversation, entries, ...view }, look),
+    ];
+    return `${rows.join('\n')}\n`;
+  });
+}
+
+export function damageOn(sheet: Sheet, options: ValidateOptions): Mark[] {
+  const damaged = new Map(sheet.lines.flatMap((line) => (line.damage.length > 0 ? [[line.number, line]] : [])));
+  return problemsOf(sheet, options).map((finding) => ({ finding, damaged: damaged.get(finding.line ?? 0) }));
+}
+
+function faultsOf(revision: Revision, options: ValidateOptions): Mark[] {
+  return judge(revision, options).map((verdict) => ({
+    finding: findingOf(verdict, revision, options),
+    at: verdict.at,
+  }));
+}
+
+function holdsLine({ lines }: Sheet, number: number): boolean {
+  const [first, last] = [lines[0], lines.at(-1)];
+  return !!first && !!last && first.number <= number && number <= last.number + countLines(last.bytes.subarray(0, -1));
+}
+
+function narrow(
+  entries: readonly Entry[],
+  revision: Revision | undefined,
+  { around, faults, context }: Narrowing,
+): Pick<Scene, 'shown' | 'pointed'> {
+  let view: Pick<Scene, 'shown' | 'pointed'> = {};
+  if (around && (around.message !== undefined || !sharesLine(entries))) {
+    const pointed = sharesLine(entries)
+      ? entries.find(({ message }) => message?.index === around.message)
+      : entryAt(entries, around.line);
+    view = { pointed, shown: near(entries, new Set([pointed]), context ?? CONTEXT.around, revision) };
+  }
+  if (!faults) return view;
+  const faulty = entries.filter((entry) => entry.marks.length > 0 && view.shown?.has(entry) !== false);
+  return { ...view, shown: near(entries, new Set(faulty), context ?? CONTEXT.faults, revision) };
+}
+
+function heading(place: string, conversation: Scene['conversation'], marks: Mark[], { width, paint }: Look): string[] {
+  const tally = (severity: string): string | false => {
+    const count = sum(marks, ({ finding }) => Number(finding.severity === severity));
+    return count > 0 && counted(count, severity);
+  };
+  const facts = [...(conversation ? factsOf(conversation) : []), tally('error'), tally('warning')].filter(Boolean);
+  return [
+    ...wrap(place, width).map((row) => paint.bold(row)),
+    ...wrap(facts.join(' · '), width).map((row) => row.trimEnd()),
+  ];
+}
+
+function factsOf({ revision: { transcript, pairing }, meter }: NonNullable<Scene['conversation']>): string[] {
+  return [
+    transcript.format.name,
+    safe(transcript.model ?? ''),
+    counted(transcript.messages.length, 'message'),
+    pairing.exchanges.length > 0 ? counted(pairing.exchanges.length, 'call') : '',
+    `${meter.isExact(transcript) ? '' : '~'}${counted(meter.total(transcript), 'token')}`,
+  ];
+}
