@@ -1,4 +1,3 @@
 #!/usr/bin/env node
-import { createRequire } from 'node:module';
-
-createRequire(import.meta.url)('../dist/cli/main.cjs');
+// CommonJS (see package.json beside it), because Node's module loader takes longer to start than a small log to pack.
+require('./load.js').load().start();

@@ -2,9 +2,10 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
+import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { build } from 'esbuild';
+import { bundle } from './bundle.mjs';
 
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 const node = (...args) => execFileSync(process.execPath, args, { stdio: ['ignore', 2, 2] });
@@ -14,15 +15,14 @@ rmSync('dist', { recursive: true, force: true });
 node('scripts/vocabulary.mjs');
 node(join(typescript, 'bin/tsc'), '--project', 'tsconfig.build.json');
 
-// CommonJS, because it starts faster than a module and is what a single executable can hold.
-await build({
-  entryPoints: ['src/cli/main.ts'],
-  outfile: 'dist/cli/main.cjs',
-  bundle: true,
-  platform: 'node',
-  target: 'node20',
-  format: 'cjs',
-  define: { 'import.meta.url': 'bundleUrl' },
-  banner: { js: `'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
-  logLevel: 'warning',
-});
+await bundle('dist/cli');
+node(
+  'scripts/bytecode.mjs',
+  'pack',
+  '--quiet',
+  '--budget',
+  '120',
+  '--output',
+  devNull,
+  'fixtures/layouts/messages.jsonl',
+);

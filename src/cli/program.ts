@@ -10,7 +10,9 @@ import * as repair from './commands/repair.js';
 import * as show from './commands/show.js';
 import * as stats from './commands/stats.js';
 import * as validate from './commands/validate.js';
-import { withExamples } from './flags.js';
+import { count, withExamples } from './flags.js';
+
+const readsInputs = (command: Command): boolean => command.options.some(({ long }) => long === '--from');
 
 export function createProgram(): Command {
   const program = new Command('convopack')
@@ -20,6 +22,11 @@ export function createProgram(): Command {
     .exitOverride();
   for (const command of [pack, validate, repair, stats, show, convert, collapse, proxy, audit, explain])
     command.register(program);
+  for (const command of program.commands.filter(readsInputs)) {
+    command.addOption(
+      count('-j, --jobs <count>', 'how many threads share a large input (default: all cores)', 1).helpGroup('General:'),
+    );
+  }
   return withExamples(
     program,
     'cat log.jsonl | convopack pack -b 8k',

@@ -3,9 +3,13 @@ import { ConvopackError, InputError, NoConversation, UnclearInput } from '../err
 import { type Decoded, decode } from '../io/bytes.js';
 import { findInputs, type Input } from '../io/inputs.js';
 import { systemCauseOf } from '../io/output.js';
-import { type Piece, piecesOf } from '../io/pieces.js';
+import { type Piece, portionsOf } from '../io/pieces.js';
 import type { FileOptions } from '../io/sheet.js';
+import { Progress } from './progress.js';
 import { counted, isTerminal, placeOf, safe, say } from './terminal.js';
+import { Pool } from './threads/pool.js';
+import { Sequence } from './threads/sequence.js';
+import type { Reply } from './threads/task.js';
 
 /** Settings and outcomes are plain data, and a job touches no file, so that it can run in any thread. */
 export interface Job<S, R extends Outcome> {
@@ -19,6 +23,9 @@ export interface Outcome {
 
 export interface CommonSettings extends FileOptions {
   quiet?: boolean;
+  interactive?: boolean;
+  /** How many threads may work, the main one included. */
+  jobs?: number;
 }
 
 /** Receives the outcomes of one input. */
@@ -43,7 +50,7 @@ export async function inputsNamed(names: readonly string[]): Promise<Input[]> {
   return findInputs(names);
 }
 
-/** `receiverFor` is called before the first byte of its input is read. */
+/** `receiverFor` is called before the first byte of its input is read, which may be before earlier inputs have ended. */
 export async function scan<S extends CommonSettings, R extends Outcome>(
   inputs: readonly Input[],
   job: Job<S, R>,
@@ -51,33 +58,75 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
   receiverFor: (input: Input) => Receiver<R>,
 ): Promise<Totals> {
   const totals: Totals = { files: 0, conversations: 0, skipped: 0, unreadable: 0 };
-  for (const input of inputs) {
-    const receiver = receiverFor(input);
-    let whole = false;
-    try {
-      const decoded = await decode(input);
-      for await (const piece of piecesOf(input.name, decoded.chunks, settings.path)) {
-        const outcome = await job.run(piece, settings);
-        totals.conversations += outcome.conversations;
-        await receiver.take(outcome, piece.layout, decoded);
-        // Reads and writes block, so without this a Ctrl-C would not be heard until the end.
-        await new Promise(setImmediate);
-      }
-      totals.files++;
-      whole = true;
-    } catch (error) {
-      totals[giveUp(input, error)]++;
+  const pool = new Pool(job, settings);
+  const sequence = new Sequence();
+  const progress = new Progress(inputs, Boolean(settings.quiet || settings.interactive));
+
+  async function read(input: Input, delivery: Delivery<R>): Promise<void> {
+    const decoded = await decode(input, progress.advance);
+    const { encoding, compressed } = decoded;
+    for await (const portion of portionsOf(input.name, decoded, settings.path)) {
+      const size = portion.bytes.length;
+      const { reply } = await pool.submit(portion);
+      sequence.add(async () => {
+        const ready = await reply;
+        await progress.aside(() => delivery.take(ready, { encoding, compressed }));
+      }, size);
+      // Reads and writes block, so without this neither a worker's reply nor a Ctrl-C would be heard.
+      await new Promise(setImmediate);
+      await sequence.room(pool.workers);
+      if (delivery.failed) return;
     }
-    await receiver.end?.(whole);
+  }
+
+  try {
+    for (const input of inputs) {
+      const delivery = new Delivery(input, receiverFor(input), totals);
+      await read(input, delivery).catch((error) => sequence.add(() => progress.aside(() => delivery.fail(error))));
+      sequence.add(() => progress.aside(() => delivery.end()));
+      await sequence.room(pool.workers);
+    }
+    await sequence.end();
+  } finally {
+    progress.end();
+    await pool.close();
   }
   return totals;
+}
+
+/** What becomes of one input's replies. After a failure, those that were worked out ahead of it are dropped. */
+class Delivery<R extends Outcome> {
+  failed = false;
+
+  constructor(
+    private readonly input: Input,
+    private readonly receiver: Receiver<R>,
+    private readonly totals: Totals,
+  ) {}
+
+  async take(reply: Reply<R>, spelling: Pick<Decoded, 'encoding' | 'compressed'>): Promise<void> {
+    if (this.failed) return;
+    if ('error' in reply) return this.fail(reply.error);
+    this.totals.conversations += reply.outcome.conversations;
+    await this.receiver.take(reply.outcome, reply.layout, spelling);
+  }
+
+  fail(error: unknown): void {
+    if (!this.failed) this.totals[giveUp(this.input, error)]++;
+    this.failed = true;
+  }
+
+  async end(): Promise<void> {
+    if (!this.failed) this.totals.files++;
+    await this.receiver.end?.(!this.failed);
+  }
 }
 
 /** Says why an input was given up, unless it is one of the many files in a folder that are not logs. */
 function giveUp(input: Input, error: unknown): 'skipped' | 'unreadable' {
   if (error instanceof NoConversation && !input.named) return 'skipped';
   const isInputs = error instanceof InputError || error instanceof UnclearInput;
-  const cause = isInputs ? error.message : (error as NodeJS.ErrnoException).syscall !== 'write' && systemCauseOf(error);
+  const cause = isInputs ? error.message : systemCauseOf(error);
   if (!cause) throw error;
   say(
     `convopack: ${placeOf({ file: input.name, line: error instanceof InputError ? error.line : undefined })}: ${safe(cause)}`,

@@ -1,30 +1,29 @@
 /** A file or standard input as chunks of UTF-8, whatever it was compressed or encoded as. */
-import { closeSync, openSync, read, readSync } from 'node:fs';
 import { StringDecoder } from 'node:string_decoder';
 import { InputError, NoConversation } from '../errors.js';
 import type { Input } from './inputs.js';
 import { GZIP_GRACE_BYTES, MAX_GZIP_RATIO } from './limits.js';
+import { CHUNK_BYTES, type Chunks, open, peek, type Source } from './source.js';
 
 export type Encoding = 'utf8' | 'utf16le' | 'utf16be';
-type Chunks = AsyncIterable<Buffer>;
 
-export interface Decoded {
-  chunks: Chunks;
+export interface Decoded extends Source {
   encoding: Encoding;
   compressed: boolean;
 }
 
-const CHUNK_BYTES = 1 << 20;
-const SIGNATURE_BYTES = 4;
-
-export async function decode(input: Input): Promise<Decoded> {
-  const raw = await peek(input.path === undefined ? standardInput() : fileChunks(input.path));
-  const compressed = raw.head[0] === 0x1f && raw.head[1] === 0x8b;
-  const { head, chunks } = compressed ? await peek(gunzip(raw.chunks)) : raw;
-  const encoding = encodingOf(head);
-  if (encoding !== 'utf8') return { chunks: fromUtf16(chunks, encoding), encoding, compressed };
-  refuseBinary(head);
-  return { chunks, encoding, compressed };
+/** `onRead` hears of the bytes as they are stored, before they are inflated or decoded. */
+export async function decode({ path }: Input, onRead: (bytes: number) => void = () => {}): Promise<Decoded> {
+  const stored = await open(path, onRead);
+  const compressed = stored.head[0] === 0x1f && stored.head[1] === 0x8b;
+  const source = compressed ? await peek(gunzip(stored.chunks)) : stored;
+  const refusal = refusalOf(source.head);
+  if (refusal) {
+    await source.close();
+    throw new NoConversation(refusal);
+  }
+  const encoding = encodingOf(source.head);
+  return { ...(encoding === 'utf8' ? source : await peek(fromUtf16(source.chunks, encoding))), encoding, compressed };
 }
 
 export function encode(utf8: Uint8Array, encoding: Encoding): Uint8Array {
@@ -36,56 +35,6 @@ export function encode(utf8: Uint8Array, encoding: Encoding): Uint8Array {
 /** A buffer that has crossed between threads arrives as a plain array of bytes. */
 export function asBuffer(bytes: Uint8Array): Buffer {
   return Buffer.from(bytes.buffer, bytes.byteOffset, bytes.length);
-}
-
-async function* fileChunks(path: string): Chunks {
-  const descriptor = openSync(path, 'r');
-  try {
-    for (;;) {
-      const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
-      const length = readSync(descriptor, buffer);
-      if (length === 0) return;
-      yield buffer.subarray(0, length);
-    }
-  } finally {
-    closeSync(descriptor);
-  }
-}
-
-/** Read directly, since `process.stdin` takes longer to set up than a small log takes to pack. */
-async function* standardInput(): Chunks {
-  const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
-  for (;;) {
-    const length = await new Promise<number>((resolve, reject) => {
-      read(0, buffer, 0, CHUNK_BYTES, null, (error, count) => {
-        if (error?.code === 'EAGAIN') resolve(-1);
-        else if (error && error.code !== 'EOF') reject(error);
-        else resolve(count);
-      });
-    });
-    if (length === 0) return;
-    if (length === -1) return yield* process.stdin;
-    yield Buffer.from(buffer.subarray(0, length));
-  }
-}
-
-async function peek(source: Chunks): Promise<{ head: Buffer; chunks: Chunks }> {
-  const iterator = source[Symbol.asyncIterator]();
-  let head: Buffer = Buffer.alloc(0);
-  while (head.length < SIGNATURE_BYTES) {
-    const { done, value } = await iterator.next();
-    if (done) break;
-    head = head.length === 0 ? value : Buffer.concat([head, value]);
-  }
-  async function* replay(): Chunks {
-    try {
-      yield head;
-      yield* { [Symbol.asyncIterator]: () => iterator };
-    } finally {
-      await iterator.return?.();
-    }
-  }
-  return { head, chunks: replay() };
 }
 
 async function* gunzip(source: Chunks): Chunks {
@@ -129,16 +78,25 @@ async function* fromUtf16(source: Chunks, encoding: Encoding): Chunks {
   yield Buffer.from(decoder.end());
 }
 
-function refuseBinary(head: Buffer): void {
-  if (head.length >= 4 && head.readUInt32LE(0) === 0xfd2fb528) {
-    throw new NoConversation('the file is compressed with zstd: pipe it through `zstd -dc`');
-  }
-  const sample = head.subarray(0, 1024);
-  const controls = sample.filter((byte) => (byte > 0 && byte < 9) || (byte > 13 && byte < 27)).length;
-  const utf32 = sample[0] === 0xff && sample[1] === 0xfe;
-  if (utf32 || (controls > 2 && controls > sample.length / 50 && sample[0] !== 0x7b)) {
-    throw new NoConversation(
-      'the file is binary: convopack reads JSON and JSON Lines, in UTF-8 or UTF-16, plain or gzipped',
-    );
-  }
+/** What logs are often kept in and convopack does not open, by its first bytes in hex. */
+const SIGNATURES: readonly (readonly [string, string])[] = [
+  ['28b52ffd', 'is compressed with zstd: pipe it through `zstd -dc`'],
+  ['fd377a58', 'is compressed with xz: pipe it through `xz -dc`'],
+  ['425a68', 'is compressed with bzip2: pipe it through `bzip2 -dc`'],
+  ['504b0304', 'is a zip archive: unpack it, or pipe it through `unzip -p`'],
+  ['50415231', 'is Parquet: export it as JSON Lines'],
+  ['fffe0000', 'is in UTF-32: pipe it through `iconv -f UTF-32 -t UTF-8`'],
+  ['0000feff', 'is in UTF-32: pipe it through `iconv -f UTF-32 -t UTF-8`'],
+];
+
+function refusalOf(head: Buffer): string | undefined {
+  const opening = head.toString('hex', 0, 4);
+  const known = SIGNATURES.find(([signature]) => opening.startsWith(signature));
+  if (known) return `the file ${known[1]}`;
+  if (head[0] === 0x7b || encodingOf(head) !== 'utf8') return undefined;
+  const length = Math.min(head.length, 1024);
+  let controls = 0;
+  for (const byte of head.subarray(0, length)) if ((byte > 0 && byte < 9) || (byte > 13 && byte < 27)) controls++;
+  if (controls <= Math.max(2, length / 50)) return undefined;
+  return 'the file is binary: convopack reads JSON and JSON Lines, in UTF-8 or UTF-16, plain or gzipped';
 }

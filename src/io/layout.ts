@@ -2,12 +2,14 @@
 import { NoConversation } from '../errors.js';
 import { isMessage, sessionFormatOf } from '../formats/detect.js';
 import { messageIn, parsePath, placesIn } from '../formats/locate.js';
-import { parse } from '../json/text.js';
+import { endOfValue, opens, skipSpace } from '../json/scan.js';
 import { isObject } from '../json/value.js';
-import type { Line } from './lines.js';
+import { BOM, LF, type Line } from './lines.js';
 
 /** `conversations`: each record is whole, so the file streams. `messages`: the records together are one conversation. */
 export type Layout = 'conversations' | 'messages';
+
+const MAX_BLANK_HEAD = 1 << 20;
 
 /** `undefined` if these lines do not tell. */
 export function layoutOf(lines: Iterable<Line>, path: string | undefined): Layout | undefined {
@@ -21,17 +23,31 @@ export function layoutOf(lines: Iterable<Line>, path: string | undefined): Layou
   return undefined;
 }
 
-/** Whether the text is a value spread over several lines. `undefined` if more of it has to be seen. */
-export function isDocument(head: string, isAll: boolean): boolean | undefined {
-  const lines = head.replace(/^\ufeff/, '').split('\n', 64);
-  const [first, second, third] = (isAll ? lines : lines.slice(0, -1)).filter((line) => /\S/.test(line));
-  if (first === undefined) return isAll || lines.length === 64 ? false : undefined;
-  if (!/^\s*[[{]/.test(first) || parse(first) !== undefined) return false;
-  if (third === undefined && !isAll && lines.length < 64) return undefined;
+/** Whether a file that opens with these lines is a value spread over several. `undefined` if more must be seen. */
+export function isDocument(head: Buffer, isAll: boolean): boolean | undefined {
+  const lines = filledLinesOf(head);
+  const first = lines.next().value;
+  if (first === undefined) return isAll || head.length > MAX_BLANK_HEAD ? false : undefined;
+  const start = skipSpace(first, 0);
+  if (!opens(first.charCodeAt(start)) || endOfValue(first, start) !== -1) return false;
+  const [second, third] = lines;
+  const blank = head.length - first.length - (second?.length ?? 0);
+  if (third === undefined && !isAll && blank <= MAX_BLANK_HEAD) return undefined;
   if (second === undefined) return false;
   // Within a document, two whole values cannot follow each other without a comma.
-  if (/^[[{]/.test(second) && parse(second) !== undefined && !/^\s*[\]},]/.test(third ?? '')) return false;
-  return /[[{,:]$/.test(first.trimEnd().slice(-1)) || /^[\s,\]}]/.test(second);
+  const isRecord = opens(second.charCodeAt(0)) && endOfValue(second, 0) === second.trimEnd().length;
+  if (isRecord && !/^\s*[\]},]/.test(third ?? '')) return false;
+  return /[[{,:]/.test(first.trimEnd().slice(-1)) || /^[\s,\]}]/.test(second);
+}
+
+/** As Latin-1, which is enough to see brackets and quotes. */
+function* filledLinesOf(bytes: Buffer): Generator<string, undefined> {
+  for (let start = bytes.toString('utf8', 0, 3) === BOM ? 3 : 0; start < bytes.length; ) {
+    const end = bytes.indexOf(LF, start) + 1 || bytes.length;
+    const line = bytes.toString('latin1', start, end);
+    if (skipSpace(line, 0) < line.length) yield line;
+    start = end;
+  }
 }
 
 /** Says what was seen in place of a conversation. Keys are structure, not content, so they may be shown. */

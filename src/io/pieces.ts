@@ -1,8 +1,10 @@
 /** Cuts an input into pieces that can each be worked on alone, in any thread. */
 import { InputError } from '../errors.js';
+import { asBuffer } from './bytes.js';
 import { isDocument, type Layout, layoutOf, noConversationIn } from './layout.js';
-import { MAX_RECORD_BYTES, RECORD_TOO_LARGE } from './limits.js';
+import { DOCUMENT_TOO_LARGE, MAX_RECORD_BYTES, RECORD_TOO_LARGE, refuseIfTooLargeToHold } from './limits.js';
 import { countLines, LF, linesOf } from './lines.js';
+import type { Source } from './source.js';
 
 export interface Piece {
   file: string;
@@ -13,8 +15,21 @@ export interface Piece {
   bytes: Uint8Array;
 }
 
+/** A piece, or a whole small file whose layout is left for the thread that works on it to judge. */
+export type Portion = Omit<Piece, 'layout'> & Partial<Pick<Piece, 'layout'>>;
+
 /** How far a file is read in search of a first conversation. */
 const SEARCH_BYTES = 64 << 20;
+const SEARCH_LINES = 100_000;
+
+export function portionsOf(file: string, source: Source, path: string | undefined): Portion[] | AsyncIterable<Portion> {
+  return source.isWhole ? [{ file, firstLine: 1, bytes: source.head }] : piecesOf(file, source.chunks, path);
+}
+
+export function pieceOf(portion: Portion, path: string | undefined): Piece {
+  const blocks = [{ firstLine: 1, bytes: asBuffer(portion.bytes) }];
+  return { ...portion, layout: portion.layout ?? new Sniffer(path).verdictOn(blocks) };
+}
 
 export async function* piecesOf(
   file: string,
@@ -22,27 +37,19 @@ export async function* piecesOf(
   path: string | undefined,
 ): AsyncGenerator<Piece> {
   const sniffer = new Sniffer(path);
-  let held: Block[] = [];
+  const held: Block[] = [];
   let size = 0;
   for await (const block of blocksOf(chunks)) {
     held.push(block);
     size += block.bytes.length;
-    sniffer.look(held, false);
-    if (sniffer.layout === 'conversations') {
-      for (const each of held) yield { file, layout: 'conversations', ...each };
-      held = [];
-    } else if (sniffer.layout === 'document' && size > MAX_RECORD_BYTES) throw new InputError(RECORD_TOO_LARGE, 1);
-    else if (!sniffer.layout && size > SEARCH_BYTES) break;
+    const layout = sniffer.look(held, false);
+    if (layout === 'conversations') for (const each of held.splice(0)) yield { file, layout, ...each };
+    else if (layout === 'messages') await refuseIfTooLargeToHold(size);
+    else if (layout === 'document' && size > MAX_RECORD_BYTES) throw new InputError(DOCUMENT_TOO_LARGE, 1);
+    else if (!layout && sniffer.hasGivenUp) break;
   }
-  sniffer.look(held, true);
-  const { layout } = sniffer;
-  if (!layout)
-    throw noConversationIn(
-      held.flatMap(({ bytes, firstLine }, index) => (index === 0 ? [...linesOf(bytes, firstLine, false)] : [])),
-      path,
-    );
-  const bytes = Buffer.concat(held.splice(0).map((block) => block.bytes));
-  if (bytes.length > 0) yield { file, layout, firstLine: 1, bytes };
+  const layout = sniffer.verdictOn(held);
+  if (held.length > 0) yield { file, layout, firstLine: 1, bytes: joined(held.splice(0)) };
 }
 
 interface Block {
@@ -50,29 +57,45 @@ interface Block {
   bytes: Buffer;
 }
 
+function joined(blocks: readonly Block[]): Buffer {
+  const [first, second] = blocks;
+  return first && !second ? first.bytes : Buffer.concat(blocks.map(({ bytes }) => bytes));
+}
+
 class Sniffer {
-  layout: Piece['layout'] | undefined;
+  hasGivenUp = false;
+  private layout: Piece['layout'] | undefined;
   private isLines = false;
-  private searched = 0;
+  private searchedBlocks = 0;
+  private searchedBytes = 0;
 
   constructor(private readonly path: string | undefined) {}
 
-  look(blocks: readonly Block[], isAll: boolean): void {
-    if (this.layout) return;
-    if (!this.isLines) {
-      const document = isDocument(Buffer.concat(blocks.map(({ bytes }) => bytes)).toString(), isAll);
+  /** `blocks` are all that have been read. */
+  look(blocks: readonly Block[], isAll: boolean): Piece['layout'] | undefined {
+    if (!this.layout && !this.isLines) {
+      const document = isDocument(joined(blocks), isAll);
       if (document) this.layout = 'document';
-      if (document !== false) return;
-      this.isLines = true;
+      this.isLines = document === false;
     }
-    for (const { bytes, firstLine } of blocks.slice(this.searched)) {
-      this.layout ??= layoutOf(linesOf(bytes, firstLine, false), this.path);
+    for (; this.isLines && !this.layout && !this.hasGivenUp; this.searchedBlocks++) {
+      const block = blocks[this.searchedBlocks];
+      if (!block) break;
+      this.layout = layoutOf(linesOf(block.bytes, block.firstLine, false), this.path);
+      this.searchedBytes += block.bytes.length;
+      this.hasGivenUp = this.searchedBytes > SEARCH_BYTES || block.firstLine > SEARCH_LINES;
     }
-    this.searched = blocks.length;
+    return this.layout;
+  }
+
+  verdictOn(blocks: readonly Block[]): Piece['layout'] {
+    const layout = this.look(blocks, true);
+    if (!layout) throw noConversationIn(linesOf(joined(blocks), 1, false), this.path);
+    return layout;
   }
 }
 
-/** Regroups chunks so that each ends where a line ends. */
+/** Regroups chunks so that each ends where a line ends. A block shares no memory, so it can go to another thread. */
 async function* blocksOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Block> {
   let unfinished: Buffer[] = [];
   let unfinishedSize = 0;
@@ -84,7 +107,7 @@ async function* blocksOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Block> {
     }
     if (end > 0) {
       const whole = chunk.subarray(0, end);
-      const block = { firstLine, bytes: unfinishedSize > 0 ? Buffer.concat([...unfinished, whole]) : whole };
+      const block = { firstLine, bytes: Buffer.concat([...unfinished, whole]) };
       firstLine += countLines(whole);
       unfinished = [];
       unfinishedSize = 0;
@@ -93,5 +116,5 @@ async function* blocksOf(chunks: AsyncIterable<Buffer>): AsyncGenerator<Block> {
     unfinished.push(chunk.subarray(end));
     unfinishedSize += chunk.length - end;
   }
-  if (unfinishedSize > 0) yield { firstLine, bytes: Buffer.concat(unfinished) };
+  if (unfinishedSize > 0) yield { firstLine, bytes: Buffer.concat(unfinished.splice(0)) };
 }

@@ -3,17 +3,13 @@
  * In 32-bit words: the number of bits in a slot's index, the number of tokens, then `slots`, `pairs` and `starts`.
  * The bytes of all tokens follow.
  */
-import { readFileSync } from 'node:fs';
+import { readVocabulary } from '../io/assets.js';
 
 export type Encoding = 'o200k' | 'cl100k';
 
 const RANK_BITS = 18;
 /** The rank of bytes that are no token: above every real one. */
 export const NO_RANK = 1 << RANK_BITS;
-
-function readTable(encoding: Encoding): Uint8Array {
-  return readFileSync(new URL(`../../vocab/${encoding}.bin`, import.meta.url));
-}
 
 export interface Vocabulary {
   rankOf(bytes: Uint8Array, start: number, end: number): number;
@@ -22,7 +18,7 @@ export interface Vocabulary {
 }
 
 export function loadVocabulary(encoding: Encoding): Vocabulary {
-  const { buffer, byteOffset, length } = readTable(encoding);
+  const { buffer, byteOffset, length } = readVocabulary(encoding);
   let offset = byteOffset;
   const words = (count: number) => {
     offset += 4 * count;

@@ -1,0 +1,52 @@
+/** Shares pieces between worker threads and the main thread, which works whenever the others have enough to do. */
+import type { Portion } from '../../io/pieces.js';
+import type { CommonSettings, Job, Outcome } from '../scan.js';
+import { perform, type Reply } from './task.js';
+import type { Thread } from './thread.js';
+
+/** A thread takes about as long to start and warm up as this much input takes to check. */
+const BYTES_PER_THREAD = 4 << 20;
+/** A piece takes several times its size in memory, so the largest are worked on one at a time. */
+const MAX_SHARED_BYTES = 32 << 20;
+
+export class Pool<S extends CommonSettings, R extends Outcome> {
+  private readonly threads: Thread<R>[] = [];
+  private seen = 0;
+  private full = false;
+
+  constructor(
+    private readonly job: Job<S, R>,
+    private readonly settings: S,
+  ) {}
+
+  get workers(): number {
+    return this.threads.length;
+  }
+
+  /** Resolves when the main thread is free again, which may be before the reply is there. */
+  async submit(portion: Portion): Promise<{ reply: Reply<R> | Promise<Reply<R>> }> {
+    const size = portion.bytes.length;
+    if (size <= MAX_SHARED_BYTES) {
+      if (!this.full && this.seen >= BYTES_PER_THREAD * (this.workers + 1)) await this.grow();
+      this.seen += size;
+      const thread = this.threads.find(({ hasRoom }) => hasRoom);
+      if (thread) return { reply: thread.run(portion) };
+    }
+    return { reply: await perform(this.job, portion, this.settings) };
+  }
+
+  async close(): Promise<void> {
+    await Promise.all(this.threads.map((thread) => thread.stop()));
+  }
+
+  private async grow(): Promise<void> {
+    const [{ availableParallelism }, { JOBS }, { Thread }] = await Promise.all([
+      import('node:os'),
+      import('../jobs/index.js'),
+      import('./thread.js'),
+    ]);
+    const job = JOBS.indexOf(this.job);
+    this.full = job === -1 || this.workers + 1 >= (this.settings.jobs ?? availableParallelism());
+    if (!this.full) this.threads.push(new Thread(job, this.settings));
+  }
+}

@@ -1,0 +1,16 @@
+/** The program of a worker thread: it answers each portion, in the order they came. */
+import { parentPort, workerData } from 'node:worker_threads';
+import type { Portion } from '../../io/pieces.js';
+import { JOBS } from '../jobs/index.js';
+import type { CommonSettings, Job, Outcome } from '../scan.js';
+import { movableIn, perform, toPosted } from './task.js';
+
+const job = JOBS[workerData.job] as Job<CommonSettings, Outcome>;
+let turn = Promise.resolve();
+
+parentPort?.on('message', (portion: Portion) => {
+  turn = turn.then(async () => {
+    const reply = await perform(job, portion, workerData.settings);
+    parentPort?.postMessage(toPosted(reply), 'outcome' in reply ? movableIn(reply.outcome) : []);
+  });
+});

@@ -1,0 +1,91 @@
+/** The bytes of a file or of standard input, as they are stored. */
+import { closeSync, openSync, read, readFileSync, readSync, statSync } from 'node:fs';
+
+export type Chunks = AsyncIterable<Buffer>;
+
+export interface Source {
+  /** Enough of the first bytes to tell what they are. */
+  head: Buffer;
+  /** The head is all there is, and nothing is left open. */
+  isWhole: boolean;
+  /** From the first byte on. */
+  chunks: Chunks;
+  /** For a source whose chunks will not be read. */
+  close(): Promise<unknown>;
+}
+
+/** Small enough to stay in the processor's cache from reading to parsing. */
+export const CHUNK_BYTES = 256 << 10;
+/** A file up to this size is read at once. */
+const SMALL_BYTES = 1 << 20;
+const SIGNATURE_BYTES = 4;
+
+export async function open(path: string | undefined, onRead: (bytes: number) => void): Promise<Source> {
+  if (path === undefined) return peek(counting(standardInput(), onRead));
+  const stats = statSync(path);
+  if (!stats.isFile() || stats.size > SMALL_BYTES) return peek(counting(fileChunks(path), onRead));
+  const head = readFileSync(path);
+  onRead(head.length);
+  async function* chunks(): Chunks {
+    yield head;
+  }
+  return { head, isWhole: true, chunks: chunks(), close: async () => {} };
+}
+
+export async function peek(source: Chunks): Promise<Source> {
+  const iterator = source[Symbol.asyncIterator]();
+  const close = async (): Promise<unknown> => iterator.return?.();
+  let head: Buffer = Buffer.alloc(0);
+  while (head.length < SIGNATURE_BYTES) {
+    const { done, value } = await iterator.next();
+    if (done) break;
+    head = head.length === 0 ? value : Buffer.concat([head, value]);
+  }
+  async function* replay(): Chunks {
+    try {
+      yield head;
+      yield* { [Symbol.asyncIterator]: () => iterator };
+    } finally {
+      await close();
+    }
+  }
+  return { head, isWhole: false, chunks: replay(), close };
+}
+
+async function* counting(chunks: Chunks, onRead: (bytes: number) => void): Chunks {
+  for await (const chunk of chunks) {
+    onRead(chunk.length);
+    yield chunk;
+  }
+}
+
+async function* fileChunks(path: string): Chunks {
+  const descriptor = openSync(path, 'r');
+  try {
+    for (;;) {
+      const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+      const length = readSync(descriptor, buffer);
+      if (length === 0) return;
+      yield buffer.subarray(0, length);
+    }
+  } finally {
+    closeSync(descriptor);
+  }
+}
+
+/** Read directly, since `process.stdin` takes longer to set up than a small log takes to pack. */
+async function* standardInput(): Chunks {
+  const buffer = Buffer.allocUnsafeSlow(CHUNK_BYTES);
+  for (;;) {
+    const length = await new Promise<number>((resolve, reject) => {
+      read(0, buffer, 0, CHUNK_BYTES, null, (error, count) => {
+        if (error?.code === 'EAGAIN') resolve(-1);
+        else if (error && error.code !== 'EOF') reject(error);
+        else resolve(count);
+      });
+    });
+    if (length === 0) return;
+    if (length === -1) return yield* process.stdin;
+    yield Buffer.from(buffer.subarray(0, length));
+  }
+}
