@@ -1,47 +1,23 @@
 /** `convopack.config.json`: defaults for flags, rule severities and the tool policy. Flags win. */
 import { existsSync, readFileSync } from 'node:fs';
-import { dirname, join, resolve } from 'node:path';
-import type { Command, Option } from 'commander';
+import { dirname, join, relative, resolve } from 'node:path';
+import { type Command, InvalidArgumentError, type Option } from 'commander';
+import { checkPolicy } from '../collapse/policy/schema.js';
 import { ConvopackError } from '../errors.js';
 import { parse } from '../json/text.js';
 import { asObject, isObject, type JsonObject } from '../json/value.js';
 import { checklistFor } from '../rules/checks.js';
+import { BASELINE, CONFIG_VERSION, isConfigurable, sharedOptions, takesSharedValue } from './config-keys.js';
+import { isList } from './flags.js';
 
 const FILE_NAME = 'convopack.config.json';
-export const CONFIG_VERSION = 1;
 
-/** Flags that write files or run a command are for the command line alone: a config file may come with a checkout. */
-const COMMAND_LINE_ONLY = new Set([
-  ...['output', 'outDir', 'write', 'report', 'rejects', 'trail', 'updateBaseline', 'summarize', 'interactive'],
-  ...['config', 'rule', 'dryRun', 'diff', 'format', 'each', 'around', 'faults', 'full', 'against', 'help', 'version'],
-]);
-const OWN_KEYS = ['$schema', 'version', 'rules', 'policy'];
-
-/** The options that a config file may set, by key. */
-export function configurable(program: Command): Map<string, Option> {
-  const options = program.commands.flatMap((command) => command.options);
-  return new Map(
-    options.map((option) => [option.attributeName(), option] as const).filter(([key]) => !COMMAND_LINE_ONLY.has(key)),
-  );
-}
-
-/** A command's options: its flags over the config file. */
+/** A command's options: its flags, over its section of the config file, over the file's top level. */
 export function settingsOf<T>(command: Command): T {
   const { config: named, rule = [], ...flags } = command.opts();
   const file = named ?? findUpward(resolve('.'));
-  const config = file === undefined ? {} : load(file, configurable(command.parent ?? command));
-  const settings: JsonObject = {
-    ...flags,
-    policy: config.policy,
-    rules: { ...asObject(config.rules), ...severitiesIn(rule) },
-  };
-  for (const option of command.options) {
-    const key = option.attributeName();
-    if (config[key] === undefined || command.getOptionValueSource(key) === 'cli') continue;
-    // One file serves every command, and a budget for packing is not meant to fail validation.
-    if (key !== 'budget' || command.name() !== 'validate')
-      settings[key] = flagValue(config[key], option, `${file}: ${key}`);
-  }
+  const defaults = file === undefined ? {} : within(file, () => defaultsIn(file, command));
+  const settings: JsonObject = { ...flags, ...defaults, rules: { ...asObject(defaults.rules), ...severitiesIn(rule) } };
   checklistFor(undefined, settings);
   return settings as T;
 }
@@ -52,40 +28,81 @@ function findUpward(folder: string): string | undefined {
   return dirname(folder) === folder ? undefined : findUpward(dirname(folder));
 }
 
-function load(file: string, options: Map<string, Option>): JsonObject {
-  if (!existsSync(file)) throw new ConvopackError(`${file}: no such config file`);
-  const config = parse(readFileSync(file, 'utf8').replace(/^\ufeff/, ''));
-  if (!isObject(config))
-    throw new ConvopackError(`${file}: a config file must be one JSON object, with no comments or trailing commas`);
-  if ((config.version ?? CONFIG_VERSION) !== CONFIG_VERSION) {
-    throw new ConvopackError(`${file}: this convopack reads config version ${CONFIG_VERSION}: upgrade convopack`);
+/** Says where a fault is, before its message. */
+function within<T>(place: string, work: () => T): T {
+  try {
+    return work();
+  } catch (error) {
+    const isUsers = error instanceof ConvopackError || error instanceof InvalidArgumentError;
+    throw isUsers ? new ConvopackError(`${place}: ${error.message}`) : error;
   }
-  if (config.rules !== undefined && !isObject(config.rules))
-    throw new ConvopackError(`${file}: rules must map rule names to off, warn or error`);
-  for (const key of Object.keys(config)) {
-    if (COMMAND_LINE_ONLY.has(key) && key !== 'version')
-      throw new ConvopackError(`${file}: "${key}" can only be given on the command line`);
-    if (!options.has(key) && !OWN_KEYS.includes(key)) {
-      throw new ConvopackError(
-        `${file}: unknown key "${key}": the keys are ${[...OWN_KEYS, ...options.keys()].join(', ')}`,
-      );
-    }
+}
+
+function defaultsIn(file: string, command: Command): JsonObject {
+  const config = load(file, command.parent ?? command);
+  const own = asObject(asObject(config.commands)[command.name()]);
+  const defaults: JsonObject = { policy: config.policy, rules: config.rules };
+  for (const option of command.options.filter(isConfigurable)) {
+    const key = option.attributeName();
+    const value = key in own || !takesSharedValue(command, option) ? own[key] : config[key];
+    if (value === undefined || command.getOptionValueSource(key) === 'cli') continue;
+    defaults[key] = within(key, () => flagValue(value, option));
+    if (key === BASELINE) defaults[key] = relative('.', resolve(dirname(file), String(value)));
   }
+  return defaults;
+}
+
+function load(file: string, program: Command): JsonObject {
+  if (!existsSync(file)) throw new ConvopackError('no such config file');
+  const bytes = readFileSync(file);
+  // Windows PowerShell writes UTF-16. Trimming also removes a byte order mark.
+  const config = parse(bytes.toString(bytes[0] === 0xff ? 'utf16le' : 'utf8').trim());
+  if (!isObject(config)) {
+    throw new ConvopackError('a config file must be one JSON object, with no comments or trailing commas');
+  }
+  const { $schema: _, version = CONFIG_VERSION, rules = {}, policy = {}, commands = {}, ...shared } = config;
+  if (version !== CONFIG_VERSION) {
+    throw new ConvopackError(`this convopack reads config version ${CONFIG_VERSION}: upgrade convopack`);
+  }
+  checkKeys(shared, sharedOptions(program), ['version', 'rules', 'policy', 'commands']);
+  checkSections(commands, program);
+  checkPolicy(policy);
+  if (!isObject(rules)) throw new ConvopackError('rules must map rule names to off, warn or error');
+  checklistFor(undefined, { rules } as JsonObject);
   return config;
 }
 
-/** A value from the file is judged as the flag's would be. */
-function flagValue(value: unknown, option: Option, where: string): unknown {
-  const takesValue = option.required || option.optional;
-  if (typeof value === 'boolean' && !option.required) return value;
-  if (!takesValue) throw new ConvopackError(`${where} must be true or false`);
-  if (isObject(value) || value === null || typeof value === 'boolean')
-    throw new ConvopackError(`${where} must be a value that ${option.long} takes`);
-  try {
-    return option.parseArg ? option.parseArg(String(value), undefined) : String(value);
-  } catch (error) {
-    throw new ConvopackError(`${where}: ${(error as Error).message}`);
+function checkSections(sections: unknown, { commands }: Command): void {
+  if (!isObject(sections)) throw new ConvopackError('commands must map command names to their settings');
+  for (const [name, section] of Object.entries(sections)) {
+    const command = commands.find((each) => each.name() === name);
+    if (!command) throw new ConvopackError(`commands: there is no command "${name}"`);
+    if (!isObject(section)) throw new ConvopackError(`commands.${name} must be an object`);
+    within(`commands.${name}`, () => checkKeys(section, command.options, []));
   }
+}
+
+function checkKeys(values: JsonObject, options: readonly Option[], otherKeys: readonly string[]): void {
+  const keys = new Set(options.filter(isConfigurable).map((option) => option.attributeName()));
+  for (const key of Object.keys(values)) {
+    if (keys.has(key)) continue;
+    if (options.some((option) => option.attributeName() === key)) {
+      throw new ConvopackError(`"${key}" can only be given on the command line`);
+    }
+    throw new ConvopackError(`unknown key "${key}": the keys are ${[...otherKeys, ...keys].sort().join(', ')}`);
+  }
+}
+
+/** A value from the file is judged as the flag's would be. */
+function flagValue(value: unknown, option: Option): unknown {
+  if (typeof value === 'boolean' && !option.required) return value;
+  if (!option.required && !option.optional) throw new ConvopackError('it must be true or false');
+  const items = Array.isArray(value) && isList(option) ? value : [value];
+  if (!items.every((item) => typeof item === 'string' || typeof item === 'number')) {
+    throw new ConvopackError(`it must be a value that ${option.long} takes`);
+  }
+  if (items.length === 0) return [];
+  return option.parseArg ? option.parseArg(items.join(','), undefined) : items.join(',');
 }
 
 function severitiesIn(pairs: string[]): JsonObject {

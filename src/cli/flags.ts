@@ -2,6 +2,7 @@
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ConvopackError } from '../errors.js';
 import { FORMAT_NAMES } from '../formats/index.js';
+import type { JsonObject } from '../json/value.js';
 import { tokenAmount } from '../pack/options.js';
 import { TARGET_NAMES } from '../targets/targets.js';
 
@@ -20,24 +21,47 @@ export function checked<T>(
 
 export const choice = (flags: string, description: string, choices: readonly string[]): Option =>
   new Option(flags, description).choices(choices);
+
+/** The JSON Schema of an option's value in a config file, where commander's own fields do not tell it. */
+export const valueSchemas = new WeakMap<Option, JsonObject>();
+
+function described(option: Option, schema: JsonObject): Option {
+  valueSchemas.set(option, schema);
+  return option;
+}
+
+const TOKENS = {
+  anyOf: [
+    { type: 'number', minimum: 0 },
+    { type: 'string', pattern: '^\\d+([,_]\\d{3})*(\\.\\d+)?[kKmM]?$' },
+  ],
+};
+const LIST = {
+  anyOf: [{ type: 'string' }, { type: 'array', items: { anyOf: [{ type: 'string' }, { type: 'integer' }] } }],
+};
+
 export const tokens = (flags: string, description: string): Option =>
-  new Option(flags, description).argParser(checked(tokenAmount));
+  described(new Option(flags, description).argParser(checked(tokenAmount)), TOKENS);
 
 export function count(flags: string, description: string, least = 0): Option {
-  return new Option(flags, description).argParser((value) => {
+  const option = new Option(flags, description).argParser((value) => {
     if (!/^\d+$/.test(value) || Number(value) < least)
       throw new InvalidArgumentError(`It must be a whole number, from ${least}.`);
     return Number(value);
   });
+  return described(option, { type: 'integer', minimum: least });
 }
 
 /** A list given with commas, or by repeating the flag. */
 export function list(flags: string, description: string): Option {
-  return new Option(flags, description).argParser((value, previous: string[] | undefined) => [
+  const option = new Option(flags, description).argParser((value, previous: string[] | undefined) => [
     ...(previous ?? []),
     ...value.split(','),
   ]);
+  return described(option, LIST);
 }
+
+export const isList = (option: Option): boolean => valueSchemas.get(option) === LIST;
 
 export function withInputFlags(command: Command): Command {
   return command
@@ -53,6 +77,7 @@ export function withInputFlags(command: Command): Command {
       choice('--tokenizer <name>', "how to count tokens (default: the model's)", ['o200k', 'cl100k', 'approx']),
     )
     .option('--strict', 'treat warnings as errors')
+    .option('--no-strict', 'do not, whatever the config file says')
     .addOption(list('--rule <name=level>', 'set a rule to off, warn or error'))
     .optionsGroup('General:')
     .option('--config <file>', 'the config file (default: the nearest convopack.config.json)')

@@ -68,14 +68,20 @@ function protect({ path }: Input, report: string | undefined): void {
 }
 
 export class Reporting {
-  errors = 0;
-  warnings = 0;
+  private errors = 0;
+  private warnings = 0;
 
   constructor(
     private channels: readonly Channel[],
     private readonly settings: ReportSettings,
   ) {
     this.write(({ reporter }) => reporter.start?.());
+  }
+
+  /** What has been taken so far fails the run. */
+  get failed(): boolean {
+    const { strict, maxWarnings = Number.POSITIVE_INFINITY } = this.settings;
+    return this.errors > 0 || this.warnings > (strict ? 0 : maxWarnings);
   }
 
   take(findings: readonly Finding[]): void {
@@ -101,7 +107,7 @@ export class Reporting {
   end(totals: Totals, done: string, more: object = {}): number {
     const { errors, warnings } = this;
     const { files, conversations, skipped, unreadable } = totals;
-    const { maxWarnings = Number.POSITIVE_INFINITY, strict, quiet } = this.settings;
+    const { maxWarnings = Number.POSITIVE_INFINITY, quiet } = this.settings;
     const excess =
       warnings > maxWarnings && `${counted(warnings, 'warning')}, and --max-warnings is ${figure(maxWarnings)}`;
     const failures = [
@@ -115,7 +121,7 @@ export class Reporting {
     for (const { output } of this.channels) output.commit();
     if (!quiet && conversations > 0) say(`${done}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`);
     if (excess) say(`convopack: ${excess}`);
-    return exitCodeOf(totals, errors > 0 || excess !== false || (Boolean(strict) && warnings > 0));
+    return exitCodeOf(totals, this.failed);
   }
 
   private write(textFor: (channel: Channel) => string | undefined): void {

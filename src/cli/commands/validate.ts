@@ -1,32 +1,79 @@
 import type { Command } from 'commander';
-import type { ValidateOptions } from '../../options.js';
+import { ConvopackError } from '../../errors.js';
+import { PipeClosed } from '../../io/output.js';
+import { Baseline } from '../baseline.js';
 import { settingsOf } from '../config.js';
 import { tokens, withExamples, withInputFlags } from '../flags.js';
-import { validateJob } from '../jobs/validate.js';
+import { type ValidateSettings, validateJob } from '../jobs/validate.js';
 import { openReporting, type ReportSettings, withReportFlags } from '../reporting.js';
-import { type CommonSettings, describeTotals, inputsNamed, scan } from '../scan.js';
+import { describeTotals, inputsNamed, scan, type Totals } from '../scan.js';
+import { counted, safe, say } from '../terminal.js';
 
-interface Settings extends CommonSettings, ValidateOptions, ReportSettings {
+interface Settings extends ValidateSettings, ReportSettings {
   budget?: number;
+  updateBaseline?: boolean;
 }
 
 export function register(program: Command): void {
   const command = program
     .command('validate')
     .description('report what a provider would refuse')
-    .addOption(tokens('-b, --budget <tokens>', 'fail a conversation that is longer than this, as 8000 or 8k'));
+    .addOption(tokens('-b, --budget <tokens>', 'fail a conversation that is longer than this, as 8000 or 8k'))
+    .option('--baseline <file>', 'report only the faults that this file does not list')
+    .option('--update-baseline', 'list the faults of this run in the baseline');
   withInputFlags(withReportFlags(command)).action(async (names: string[]) => {
     process.exitCode = await run(names, settingsOf(command));
   });
-  withExamples(command, 'convopack validate logs/', 'convopack validate --target portable --strict request.json');
+  withExamples(
+    command,
+    'convopack validate logs/',
+    'convopack validate --target portable --strict request.json',
+    'convopack validate --format sarif --output convopack.sarif logs/',
+    'convopack validate --baseline convopack.baseline.json --update-baseline logs/',
+  );
 }
 
 async function run(names: string[], settings: Settings): Promise<number> {
+  const baseline = baselineFor(settings);
   const inputs = await inputsNamed(names);
   const reporting = await openReporting(settings, inputs);
-  const totals = await scan(inputs, validateJob, { ...settings, limit: settings.budget }, (input) => ({
-    take: ({ findings }) => reporting.take(findings),
-    end: (whole) => (whole ? reporting.checked(input) : undefined),
-  }));
-  return reporting.end(totals, `Checked ${describeTotals(totals)}`);
+  try {
+    const totals = await scan(inputs, validateJob, { ...settings, limit: settings.budget }, (input) => ({
+      take: ({ findings }) => reporting.take(baseline?.sift(input.name, findings) ?? findings),
+      end(whole) {
+        if (!whole) return;
+        baseline?.checked(input.name);
+        reporting.checked(input);
+      },
+    }));
+    const more = baseline && { baselined: baseline.accepted };
+    const code = reporting.end(totals, `Checked ${describeTotals(totals)}`, more);
+    if (baseline) await settle(baseline, totals, settings);
+    return code;
+  } catch (error) {
+    // `validate | head` ends quietly, but a fault that was seen still fails the pipeline.
+    if (error instanceof PipeClosed && reporting.failed) return 1;
+    throw error;
+  }
+}
+
+function baselineFor({ baseline, updateBaseline = false }: Settings): Baseline | undefined {
+  if (baseline !== undefined) return new Baseline(baseline, updateBaseline);
+  if (updateBaseline) throw new ConvopackError('--update-baseline needs a file to write: add --baseline FILE');
+  return undefined;
+}
+
+async function settle(baseline: Baseline, { conversations, unreadable }: Totals, settings: Settings): Promise<void> {
+  const name = safe(settings.baseline ?? '');
+  const tell = settings.quiet ? () => {} : say;
+  if (!settings.updateBaseline) {
+    if (baseline.accepted > 0) tell(`Left out ${counted(baseline.accepted, 'known fault')}, listed in ${name}.`);
+    if (baseline.gone > 0)
+      tell(`${name} lists ${counted(baseline.gone, 'fault')} now gone: run with --update-baseline.`);
+  } else if (conversations === 0 || unreadable > 0) {
+    say(`convopack: ${name} was left as it was, because the check was not complete`);
+  } else {
+    await baseline.write();
+    tell(`Listed ${counted(baseline.accepted, 'fault')} in ${name}.`);
+  }
 }

@@ -2,6 +2,7 @@ import { RULES } from '../../rules/index.js';
 import type { Rule } from '../../rules/rule.js';
 import type { Paint } from '../terminal.js';
 import { showExample } from './example.js';
+import { scopeOf } from './scope.js';
 import { table } from './table.js';
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
@@ -12,6 +13,7 @@ export async function renderRule(rule: Rule, paint: Paint, width: number): Promi
   const lines = [
     paint.bold(rule.name),
     ...wrap(rule.summary, width),
+    ...scopeOf(rule).flatMap((sentence) => wrap(sentence, width)),
     ...(refusals.length > 0 ? ['', paint.bold('The provider answers'), ...indented(table(refusals, 'll'))] : []),
     '',
     paint.bold('Repair'),

@@ -1,0 +1,48 @@
+/** docs/rules.md. Each mended example is what `repair` really writes, where it has a fix. */
+import { showExample } from '../../src/cli/views/example.js';
+import { scopeOf } from '../../src/cli/views/scope.js';
+import { RULES } from '../../src/rules/index.js';
+import type { Rule } from '../../src/rules/rule.js';
+
+const INTRODUCTION = `<!-- Made by \`npm run docs\` from the rules' own files. Edit those, not this page. -->
+
+# Rules
+
+\`convopack explain RULE\` prints an entry of this page, and \`convopack explain "TEXT"\` finds the rule behind a provider's error.
+
+An **error** is a fault that the provider refuses. A **warning** is one that only some models or hosts refuse, or that is accepted but harmful. Some rules report a warning in place of an error where the model or the instance leaves a doubt.
+
+\`--rule NAME=off|warn|error\`, or \`rules\` in the [config file](config.md), changes the severity of a rule that applies. \`repair\` fixes errors. It fixes warnings under \`--strict\`, or when they come from a \`--target\` that you named.`;
+
+export async function ruleReference(): Promise<string> {
+  const rules = RULES.toSorted((a, b) => (a.name < b.name ? -1 : 1));
+  const rows = rules.map(({ name, summary, remedy }) => {
+    const [sentence = ''] = summary.split(/(?<=\.) /);
+    return `| [${name}](#${name}) | ${prose(sentence).replaceAll('|', '\\|')} | ${remedy ? 'yes' : 'no'} |`;
+  });
+  const index = ['| Rule | Fault | Repaired |', '|---|---|---|', ...rows].join('\n');
+  return `${[INTRODUCTION, index, ...(await Promise.all(rules.map(entryOf)))].join('\n\n')}\n`;
+}
+
+async function entryOf(rule: Rule): Promise<string> {
+  const { flags, broken, mended } = await showExample(rule);
+  const facts = [
+    ...scopeOf(rule).map((line) => `- ${line}`),
+    ...Object.entries(rule.refusals ?? {}).map(([api, text]) => `- The ${api} API answers: \`\` ${text} \`\``),
+    `- Repair: ${prose(rule.remedy ?? 'none, because only you can know the right fix.')}`,
+  ];
+  return [
+    `## ${rule.name}`,
+    prose(rule.summary),
+    facts.join('\n'),
+    `Broken${flags && `, with \`${flags}\``}:`,
+    fenced(broken),
+    'Mended:',
+    fenced(mended),
+  ].join('\n\n');
+}
+
+const fenced = (lines: readonly string[]): string => ['```json', ...lines, '```'].join('\n');
+
+/** Outside a code span, Markdown would take `<tool_call>` for HTML. */
+const prose = (text: string): string => text.replace(/`[^`]*`|</g, (match) => (match === '<' ? '&lt;' : match));

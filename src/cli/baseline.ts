@@ -1,0 +1,104 @@
+/** The faults that a team has accepted for now: how many of each fingerprint, by file and rule, and no content. */
+import { existsSync, readFileSync } from 'node:fs';
+import { dirname, resolve } from 'node:path';
+import { ConvopackError } from '../errors.js';
+import { fileOutput } from '../io/output.js';
+import { parse } from '../json/text.js';
+import { asObject } from '../json/value.js';
+import { increase, sum } from '../lists.js';
+import type { Finding } from '../rules/rule.js';
+import type { Fingerprinted } from './jobs/validate.js';
+import { pathFrom } from './paths.js';
+
+const VERSION = 1;
+
+/** Counts by file, and there by `rule fingerprint`. Files are named from the baseline's own folder. */
+type Faults = Map<string, Map<string, number>>;
+
+const totalOf = (counts: Map<string, number> | undefined): number => sum(counts?.values() ?? [], (count) => count);
+
+export class Baseline {
+  /** Findings that it covered. */
+  accepted = 0;
+  /** Faults that it lists for the files checked, and that were not found. */
+  gone = 0;
+  private readonly unmatched: Faults;
+  private readonly found: Faults = new Map();
+
+  /** One that is being updated covers every finding. */
+  constructor(
+    private readonly path: string,
+    private readonly updating: boolean,
+  ) {
+    this.unmatched = read(path, updating);
+  }
+
+  /** The findings that are new. Each listed fault covers one finding, so a second of the same kind is new. */
+  sift(name: string, findings: readonly Fingerprinted[]): Finding[] {
+    const file = this.nameOf(name);
+    const listed = this.unmatched.get(file);
+    const fresh: Finding[] = [];
+    for (const { fingerprint, ...finding } of findings) {
+      const key = `${finding.rule} ${fingerprint}`;
+      if (this.updating) increase(countsFor(this.found, file), key);
+      else if (listed?.get(key)) increase(listed, key, -1);
+      else fresh.push(finding);
+    }
+    this.accepted += findings.length - fresh.length;
+    return fresh;
+  }
+
+  checked(name: string): void {
+    const file = this.nameOf(name);
+    this.gone += totalOf(this.unmatched.get(file));
+    this.unmatched.delete(file);
+  }
+
+  /** Files that this run did not check keep their entries, unless they no longer exist. */
+  async write(): Promise<void> {
+    const kept = [...this.unmatched].filter(([file]) => existsSync(resolve(dirname(this.path), file)));
+    const files = Object.fromEntries(
+      sorted([...kept, ...this.found]).map(([file, counts]) => [file, Object.fromEntries(sorted([...counts]))]),
+    );
+    const output = await fileOutput(this.path, { compress: false });
+    output.write(`${JSON.stringify({ convopack: 'baseline', version: VERSION, files }, null, 2)}\n`);
+    output.commit();
+  }
+
+  private nameOf(input: string): string {
+    return pathFrom(dirname(this.path), input);
+  }
+}
+
+function sorted<T>(entries: [string, T][]): [string, T][] {
+  return entries.sort(([a], [b]) => (a < b ? -1 : 1));
+}
+
+function countsFor(faults: Faults, file: string): Map<string, number> {
+  const counts = faults.get(file) ?? new Map<string, number>();
+  faults.set(file, counts);
+  return counts;
+}
+
+/** It is read before an update too, so that a file which is no baseline is never replaced. */
+function read(path: string, mayBeNew: boolean): Faults {
+  const text = existsSync(path) ? readFileSync(path, 'utf8').trim() : '';
+  if (text === '' && mayBeNew) return new Map();
+  if (text === '') throw new ConvopackError(`${path}: there is no baseline yet: add --update-baseline to write it`);
+  const { convopack, version, files } = asObject(parse(text));
+  const damaged = new ConvopackError(
+    `${path} is not a baseline, or is damaged: name another file, or delete it and run with --update-baseline`,
+  );
+  if (convopack !== 'baseline') throw damaged;
+  if (version !== VERSION) {
+    throw new ConvopackError(`${path}: this convopack reads baseline version ${VERSION}: upgrade convopack`);
+  }
+  const faults: Faults = new Map();
+  for (const [file, counts] of Object.entries(asObject(files))) {
+    for (const [key, count] of Object.entries(asObject(counts))) {
+      if (typeof count !== 'number' || !Number.isInteger(count) || count < 0) throw damaged;
+      countsFor(faults, file).set(key, count);
+    }
+  }
+  return faults;
+}

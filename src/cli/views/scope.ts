@@ -1,0 +1,25 @@
+/** Where a rule applies, and at what severity, as the checklists have it. */
+import type { Format } from '../../formats/format.js';
+import { FORMATS } from '../../formats/index.js';
+import { checklistFor } from '../../rules/checks.js';
+import type { Rule } from '../../rules/rule.js';
+import type { Severity } from '../../targets/apis.js';
+import { TARGET_NAMES, type TargetName } from '../../targets/targets.js';
+
+const LEVELS = { error: 'An error', warning: 'A warning' } satisfies Record<Severity, string>;
+
+/** A sentence for each severity that the rule can have. */
+export function scopeOf(rule: Rule): string[] {
+  const severityIn = (format: Format, target?: TargetName): Severity | undefined =>
+    checklistFor(format, { target }).checks.find((check) => check.rule === rule)?.severity;
+  return Object.entries(LEVELS).flatMap(([severity, level]) => {
+    const formats = FORMATS.filter((format) => severityIn(format) === severity);
+    const others = FORMATS.filter((format) => !formats.includes(format));
+    const targets = TARGET_NAMES.filter((target) => others.some((format) => severityIn(format, target) === severity));
+    const where = [
+      formats.length > 0 && `in ${others.length === 0 ? 'every format' : formats.map(({ name }) => name).join(', ')}`,
+      targets.length > 0 && `with the target ${targets.join(', ')}`,
+    ].filter(Boolean);
+    return where.length > 0 ? `${level} ${where.join('; and ')}.` : [];
+  });
+}
