@@ -3,7 +3,7 @@ import type { Change, Origins } from '../json/patch.js';
 import type { JsonObject, Path } from '../json/value.js';
 import type { ApiName, Severities } from '../targets/apis.js';
 import type { Edit, NewContent } from '../transcript/edits.js';
-import type { Call, Message, Result, Role, Site, Transcript } from '../transcript/model.js';
+import type { Call, Message, Part, Result, Role, Site, Transcript } from '../transcript/model.js';
 
 /** How strongly a message speaks for a format. */
 export const Evidence = {
@@ -24,6 +24,8 @@ export interface Format {
   api?: ApiName;
   /** The rules about this format's own fields, and its exceptions to the shared ones. */
   rules?: Severities;
+  /** The tool policy for the built-in tools of the client that writes it. */
+  preset?: string;
   turns: Turns;
   recognize(message: JsonObject): Evidence;
   /** Whether the fields beside the history are this format's. */
@@ -48,6 +50,8 @@ export interface Turns {
   resultRole?: 'user' | 'tool';
   /** The user's text may follow results in one message. */
   resultsShareMessage?: boolean;
+  /** The provider may refuse two messages of one role in a row. */
+  alternates?: boolean;
   /** What pairs a result with its call where ids do not. */
   fallback?: 'name' | 'order';
   /** A system message in mid-history is valid only between a user turn and the answer to it. */
@@ -60,12 +64,16 @@ export interface Writer {
   message(role: Role, content: readonly NewContent[], transcript: Transcript): JsonObject;
   /** A text block, for formats in which text can join an existing message. */
   text?(text: string): unknown;
-  /** A new result: a block or a message, as `Turns.resultRole` says. */
-  result(call: Call, text: string, transcript: Transcript): unknown;
+  /** A new result: a block or a message, as `Turns.resultRole` says. A format has this or `answerInPlace`. */
+  result?(call: Call, text: string, transcript: Transcript): unknown;
   /** Answers a call in a format that stores the result on the call itself. */
   answerInPlace?(call: Call, text: string): Change[];
   content(result: Result, content: readonly NewContent[]): Change[];
   id(part: Call | Result, id: string): Change[];
+  /** Ends a cached prefix after this part. No edit, if it cannot hold a mark or has one. */
+  cacheMark?(part: Part): Edit[];
+  /** How many cache marks the request has. */
+  cacheMarksIn?(transcript: Transcript): number;
   /** Further edits that keep the format's own links whole, given these. */
   entailed?(edits: readonly Edit[], transcript: Transcript): Edit[];
   /** The last word on the changes to one message. */

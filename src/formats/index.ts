@@ -1,10 +1,30 @@
 import { ConvopackError } from '../errors.js';
+import { aiSdk } from './ai-sdk/index.js';
+import { aiSdkUi } from './ai-sdk/ui.js';
 import { anthropic, blocks } from './anthropic/index.js';
+import { bedrock } from './bedrock/index.js';
 import type { Format } from './format.js';
+import { gemini } from './gemini/index.js';
+import { langchain } from './langchain/index.js';
 import { openaiChat } from './openai-chat/index.js';
+import { openaiResponses } from './openai-responses/index.js';
+import { otel } from './otel/index.js';
+import { sharegpt } from './sharegpt/index.js';
 
 /** In order of preference, where the evidence is even. */
-export const FORMATS: readonly Format[] = [openaiChat, anthropic, blocks];
+export const FORMATS: readonly Format[] = [
+  openaiChat,
+  anthropic,
+  blocks,
+  openaiResponses,
+  gemini,
+  bedrock,
+  aiSdk,
+  aiSdkUi,
+  langchain,
+  sharegpt,
+  otel,
+];
 
 export const FORMAT_NAMES: readonly string[] = FORMATS.map(({ name }) => name);
 

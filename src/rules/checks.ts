@@ -38,15 +38,14 @@ export function checklistFor(format: Format | undefined, options: ValidateOption
 function build(format: Format | undefined, options: ValidateOptions): Checklist {
   const own = format?.api && APIS[format.api];
   const severities = new Map(Object.entries({ ...COMMON_RULES, ...own?.rules, ...format?.rules }));
-  const idLimits = new Set([own?.ids]);
+  const idLimits = new Set(own?.ids);
   const targeted = new Set<string>();
   const hosts = options.target ? hostsOf(options.target) : [];
 
   const demand = (rules: Severities = {}): void => {
     for (const [name, severity] of Object.entries(rules)) {
       if (severity !== 'off') targeted.add(name);
-      // One host's leniency counts only if it is the only host.
-      if (severity === 'off' ? hosts.length === 1 : severities.get(name) !== 'error') severities.set(name, severity);
+      if (severity === 'off' || severities.get(name) !== 'error') severities.set(name, severity);
     }
   };
   for (const host of hosts) {
@@ -56,7 +55,8 @@ function build(format: Format | undefined, options: ValidateOptions): Checklist 
     if (native) for (const name of Object.keys(format?.rules ?? {})) targeted.add(name);
     demand(host.rules);
     demand(native && host.byApi?.[native]);
-    idLimits.add(api.ids).add(host.ids);
+    if (hosts.length === 1) demand(native && host.alone?.[native]);
+    for (const limit of [...(api.ids ?? []), ...(host.ids ?? [])]) idLimits.add(limit);
   }
 
   const chosen = chosenSeverities(options);
@@ -68,7 +68,7 @@ function build(format: Format | undefined, options: ValidateOptions): Checklist 
   });
   return {
     checks,
-    idLimits: [...idLimits].filter((limit) => limit !== undefined),
+    idLimits: [...idLimits],
     api: format?.api ?? hosts[0]?.apis[0],
   };
 }

@@ -1,8 +1,9 @@
 /** Fixes that several rules, and repair by hand, have in common. */
 import { textOf } from '../json/text.js';
-import { drop, type Edit, type NewContent } from '../transcript/edits.js';
+import { drop, type Edit, insertMessage, type NewContent } from '../transcript/edits.js';
 import type { Call, Content, Part, Result, Transcript } from '../transcript/model.js';
-import { fence, note, STUB, toolOutputNote } from '../transcript/notes.js';
+import { fence, note, STUB, toolOutputNote, USER_FILLER } from '../transcript/notes.js';
+import type { Revision } from '../transcript/revision.js';
 
 export const answer = (call: Call, text: string = STUB): Edit => ({ op: 'answer', target: call, text });
 
@@ -45,3 +46,9 @@ export function moveMediaOut(result: Result, ends: Map<Part, Part>, leaves: (par
 }
 
 const textIn = (part: Content): string => (part.kind === 'text' ? part.text : textOf(part.raw));
+
+/** If an edit has left a request ending on the assistant, a short user turn closes it again. */
+export function coverAssistant({ original, transcript }: Revision): (() => Edit[]) | undefined {
+  if (original.messages.at(-1)?.role === 'assistant') return undefined;
+  return () => [insertMessage(transcript.messages.length, 'user', USER_FILLER)];
+}

@@ -14,7 +14,7 @@ export interface Repaired {
 const MAX_PASSES = 64;
 
 export function wantsRepair(verdict: Verdict, options: RepairOptions): boolean {
-  return verdict.fix !== undefined && (fails(verdict, options) || verdict.check.targeted);
+  return verdict.fix !== undefined && (fails(verdict, options) || verdict.check.targeted || verdict.caused === true);
 }
 
 /**

@@ -51,6 +51,8 @@ export interface Fault {
   tool?: string;
   /** Only some models or hosts refuse this instance, so it is at most a warning. */
   doubtful?: boolean;
+  /** An edit of ours brought it about, so it is repaired even as a warning. */
+  caused?: boolean;
   fix?: () => Edit[];
 }
 

@@ -29,7 +29,9 @@ export function judge(revision: Revision, options: RepairOptions): Verdict[] {
   for (check of checklistFor(revision.transcript.format, options).checks) {
     check.rule.check?.(subject, report, check.severity);
   }
-  return verdicts;
+  // With calls that could not be read, what seems unpaired may not be, and no fix can be trusted.
+  const unread = verdicts.filter(({ check, severity }) => check.rule.name === 'unknown-call' && severity === 'error');
+  return unread.length > 0 ? unread : verdicts;
 }
 
 export function findingOf(verdict: Verdict, revision: Revision, options: RepairOptions): Finding {

@@ -1,4 +1,6 @@
 /** What each provider API demands of any history, whatever format it is stored in. */
+import type { Model } from './model.js';
+
 export type Severity = 'error' | 'warning';
 export type Severities = Readonly<Record<string, Severity | 'off'>>;
 export type ApiName = 'chat' | 'responses' | 'anthropic' | 'gemini' | 'bedrock';
@@ -9,11 +11,13 @@ export interface IdLimit {
   demand: string;
   /** Only some models or hosts refuse an id outside it. */
   doubtful?: boolean;
+  /** It holds for these models alone. */
+  family?: Model['family'];
 }
 
 export interface Demands {
   rules: Severities;
-  ids?: IdLimit;
+  ids?: readonly IdLimit[];
 }
 
 /** These hold for every format, frameworks and datasets included. */
@@ -43,9 +47,11 @@ export const COMMON_RULES: Severities = {
   'tool-loop': 'warning',
 };
 
+const CLAUDE_IDS: IdLimit = { pattern: /^[\w-]*$/, demand: 'made of letters, digits, _ and -' };
+
 export const APIS: Readonly<Record<ApiName, Demands>> = {
   chat: {
-    ids: { pattern: /^.{0,40}$/s, demand: 'at most 40 characters', doubtful: true },
+    ids: [{ pattern: /^.{0,40}$/s, demand: 'at most 40 characters', doubtful: true }],
     rules: {
       'invalid-call-id': 'error',
       'invalid-tool-name': 'error',
@@ -53,11 +59,11 @@ export const APIS: Readonly<Record<ApiName, Demands>> = {
     },
   },
   responses: {
-    ids: { pattern: /^.{0,64}$/s, demand: 'at most 64 characters' },
+    ids: [{ pattern: /^.{0,64}$/s, demand: 'at most 64 characters' }],
     rules: { 'invalid-call-id': 'error', 'invalid-tool-name': 'error', 'invalid-arguments': 'warning' },
   },
   anthropic: {
-    ids: { pattern: /^[\w-]*$/, demand: 'made of letters, digits, _ and -' },
+    ids: [CLAUDE_IDS],
     rules: {
       'invalid-call-id': 'error',
       'invalid-tool-name': 'error',
@@ -81,7 +87,10 @@ export const APIS: Readonly<Record<ApiName, Demands>> = {
     },
   },
   bedrock: {
-    ids: { pattern: /^[\w.:-]{0,64}$/, demand: 'at most 64 letters, digits, _ . : and -' },
+    ids: [
+      { pattern: /^[\w.:-]{0,64}$/, demand: 'at most 64 letters, digits, _ . : and -' },
+      { ...CLAUDE_IDS, family: 'claude' },
+    ],
     rules: {
       'invalid-call-id': 'error',
       'empty-text': 'error',
@@ -89,6 +98,8 @@ export const APIS: Readonly<Record<ApiName, Demands>> = {
       'empty-assistant-message': 'error',
       'empty-error-result': 'error',
       'assistant-first': 'warning',
+      'unsigned-thinking': 'error',
+      'oversized-image': 'error',
       'assistant-last': 'error',
     },
   },

@@ -14,6 +14,8 @@ export interface Model {
   takesSystemMessages?: boolean;
   /** It has neither a `system` nor a `developer` role. */
   lacksSystemRole?: boolean;
+  /** On Bedrock, it takes no other content in a turn of results. */
+  separatesResults?: boolean;
   /** Calls of the current turn need a thought signature. */
   signsCalls?: boolean;
 }

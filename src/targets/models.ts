@@ -49,6 +49,7 @@ const GPT: Step[] = [
   [5.6, {}, { image: patches(1.2, Infinity, { high: 2500, low: 2500 }) }],
 ];
 const GEMINI: Step[] = [
+  [0, { signsCalls: false }],
   [3, { signsCalls: true }, GEMINI_3],
   [3.2, { refusesPrefill: true }],
 ];
@@ -64,10 +65,11 @@ const LINES: Line[] = [
     /\b(?:mistral-(?:large|medium)|(?:minis|magis|codes|devs|pix)tral|mistral-small-latest)/,
     'mistral',
     MISTRAL,
-    [0, { window: 128 * K }],
+    [0, { window: 128 * K, separatesResults: true }],
   ],
-  [/\b(?:mi[sx]|vox)tral/, 'mistral', MISTRAL],
-  [/\b(?:qwen|qwq|llama|glm|kimi|grok|gemma|minimax|amazon-nova)(?:\b|\d)/, 'other', OPEN],
+  [/\b(?:mi[sx]|vox)tral/, 'mistral', MISTRAL, [0, { separatesResults: true }]],
+  [/\bllama(?:\b|\d)/, 'other', OPEN, [0, { separatesResults: true }]],
+  [/\b(?:qwen|qwq|glm|kimi|grok|gemma|minimax|amazon-nova)(?:\b|\d)/, 'other', OPEN],
 
   [/\b(?:fable|mythos)-(\d)(?:-(\d))?\b/, 'claude', CLAUDE_4_7, FABLE_5, [5.1, { bindsThinking: true }]],
   [/\bopus-(\d)(?:-(\d))?\b/, 'claude', CLAUDE, ...UP_TO_4_6, ...OPUS, CLAUDE_5_5],

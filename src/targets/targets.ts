@@ -8,31 +8,28 @@ export interface Host {
   rules?: Severities;
   /** Rules about one API's own fields, which apply to logs in that API's format alone. */
   byApi?: Partial<Record<ApiName, Severities>>;
-  ids?: IdLimit;
+  /** Its leniencies, and demands that would upset other hosts. `portable` leaves these out. */
+  alone?: Partial<Record<ApiName, Severities>>;
+  ids?: readonly IdLimit[];
 }
 
 const HOSTS = {
   openai: { apis: ['chat', 'responses'] },
   anthropic: { apis: ['anthropic'] },
   gemini: { apis: ['gemini'] },
-  vertex: { apis: ['gemini'], byApi: { gemini: { 'unsupported-call-id': 'warning' } } },
+  vertex: { apis: ['gemini'], alone: { gemini: { 'unsupported-call-id': 'warning' } } },
   bedrock: { apis: ['bedrock'] },
   mistral: {
     apis: ['chat'],
-    ids: { pattern: /^[A-Za-z0-9]{9}$/, demand: 'exactly 9 letters or digits', doubtful: true },
-    rules: {
-      'user-after-result': 'warning',
-      'late-system-message': 'error',
-      'empty-assistant-message': 'error',
-    },
-    byApi: { chat: { 'empty-tool-calls': 'off', 'developer-role': 'error', 'missing-prefix-flag': 'error' } },
+    ids: [{ pattern: /^[A-Za-z0-9]{9}$/, demand: 'exactly 9 letters or digits', doubtful: true }],
+    rules: { 'user-after-result': 'warning', 'late-system-message': 'error', 'empty-assistant-message': 'error' },
+    byApi: { chat: { 'developer-role': 'error' } },
+    alone: { chat: { 'empty-tool-calls': 'off', 'missing-prefix-flag': 'error' } },
   },
   deepseek: {
     apis: ['chat', 'responses'],
-    byApi: {
-      chat: { 'missing-reasoning-content': 'warning' },
-      responses: { 'dangling-reasoning': 'off', 'interleaved-message': 'error', 'output-without-call-id': 'error' },
-    },
+    byApi: { responses: { 'interleaved-message': 'error', 'output-without-call-id': 'error' } },
+    alone: { chat: { 'missing-reasoning-content': 'warning' }, responses: { 'dangling-reasoning': 'off' } },
   },
 } as const satisfies Record<string, Host>;
 

@@ -60,7 +60,7 @@ class Draft {
         break;
       case 'answer':
         if (this.write.answerInPlace) this.change(edit.target, this.write.answerInPlace(edit.target, edit.text));
-        else this.results.set(edit.target, { raw: this.write.result(edit.target, edit.text, this.transcript) });
+        else this.results.set(edit.target, { raw: this.write.result?.(edit.target, edit.text, this.transcript) });
         break;
       case 'insert':
         this.insertAfter(edit.target, edit.role, edit.content);
@@ -69,7 +69,7 @@ class Draft {
         append(this.newContent, edit.before, { role: edit.role, content: [...edit.content] });
         break;
       case 'replace':
-        this.change(edit.target, this.write.content(edit.target, edit.content));
+        if (!edit.target.rigid) this.change(edit.target, this.write.content(edit.target, edit.content));
         break;
       case 'rename':
         this.change(edit.target, this.write.id(edit.target, edit.id));

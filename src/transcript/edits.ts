@@ -3,7 +3,7 @@ import type { Path } from '../json/value.js';
 import type { Call, Content, Message, Part, Result, Role } from './model.js';
 
 /** New text, or a block of the conversation that is carried over as it is spelled. */
-export type NewContent = string | { raw: unknown; kind?: Content['kind'] };
+export type NewContent = string | Content | { raw: unknown; kind?: undefined };
 
 export type Edit = { reason?: string; standsFor?: Call } & (
   | { op: 'drop'; target: Part | Message }

@@ -29,6 +29,8 @@ export interface Transcript extends Site {
   purpose: Purpose;
   /** Earlier turns live on the server. */
   continues?: boolean;
+  /** The provider stores nothing of it, so every item has to stand on its own. */
+  stateless?: boolean;
   /** The request wants its open tool loop to begin with reasoning. */
   requiresThinking?: boolean;
   /** What the log itself says was billed, for the whole file. */
@@ -111,6 +113,14 @@ export interface Result extends PartBase {
   namePath?: Path;
   /** What the tool returned. Structured output is one text part, holding its JSON. */
   content: Content[];
+  /** The text without a header that the client writes anew on every run, such as a wall time. */
+  stableText?: string;
+  /** It is the client's own note that a file is unchanged since an earlier call read it. */
+  unchanged?: boolean;
+  /** Its content has a fixed shape, such as a screenshot, and cannot give way to text. */
+  rigid?: boolean;
+  /** From the message's `raw` to each value in it that the format wants to be an object. */
+  objectPaths?: Path[];
   isError?: boolean;
   server?: boolean;
   /** It is stored with its call, in the assistant's message, so it cannot be out of place. */

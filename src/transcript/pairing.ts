@@ -57,6 +57,11 @@ export function pair(transcript: Transcript): Pairing {
     return begun;
   };
 
+  const match = (result: Result): Exchange | undefined => {
+    if (result.inline) return pairing.exchanges.at(-1);
+    return result.id === undefined ? byName.match(result, calling) : byId.match(result, result.id);
+  };
+
   for (const message of transcript.messages) {
     const speaking = message.role === 'assistant';
     if (speaking) {
@@ -79,7 +84,7 @@ export function pair(transcript: Transcript): Pairing {
         byId.add(exchange);
         calling = turn;
       } else if (part.kind === 'result') {
-        const exchange = part.id === undefined ? byName.match(part, calling) : byId.match(part, part.id);
+        const exchange = match(part);
         const lies = speaking ? undefined : run;
         if (exchange) attach(exchange, part, lies);
         else leftovers.push({ result: part, turn: calling, run: lies });
@@ -168,7 +173,7 @@ class UnnamedMatcher {
   private queues?: Map<string | undefined, Queue>;
 
   match(result: Result, turn: Turn | undefined): Exchange | undefined {
-    if (!turn || result.standalone) return undefined;
+    if (!turn || (result.standalone && !result.server)) return undefined;
     if (turn !== this.turn || !this.queues) {
       this.turn = turn;
       this.seen = 0;

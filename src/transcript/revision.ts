@@ -1,6 +1,6 @@
 /** A conversation as it stands after some edits, with the way back to where each thing was in the input. */
 import { type Origins, originOf } from '../json/patch.js';
-import { isContainer, type Path, pointerOf } from '../json/value.js';
+import { isContainer, type Path, pointerOf, valueAt } from '../json/value.js';
 import { applyEdits } from './apply.js';
 import { type Edit, isPart, messageOf } from './edits.js';
 import type { Message, Part, Transcript } from './model.js';
@@ -79,7 +79,7 @@ export class Revision {
 
   private inputPathOf(target: Part | Message, field?: Path): Path {
     const message = messageOf(target);
-    const within = field ?? (isPart(target) ? target.path : []);
+    const within = field ?? (isPart(target) ? pathWithin(target) : []);
     if (this.steps.length === 0 || message.index < 0) return [...message.path, ...within];
     this.input.paths ??= pathsIn(this.original);
     const { paths } = this.input;
@@ -94,6 +94,11 @@ export class Revision {
 }
 
 const byPointer: Locator = (path) => ({ path: pointerOf(path) });
+
+/** A part may be a stretch of a string, into which no pointer leads. */
+function pathWithin({ message, path }: Part): Path {
+  return typeof valueAt(message.raw, path.slice(0, -1)) === 'string' ? path.slice(0, -1) : path;
+}
 
 function pathsIn({ messages }: Transcript): Map<unknown, Path> {
   const paths = new Map<unknown, Path>();

@@ -33,6 +33,8 @@ export interface Worked extends Repaired {
   replacement?: string;
   /** What the report lists beyond the revision's own edits. */
   moreEdits?: EditRecord[];
+  /** What is still wrong, beyond the revision's own verdicts. */
+  moreFindings?: Finding[];
 }
 
 export interface Rewritten extends Outcome {
@@ -49,7 +51,7 @@ export interface Rewritten extends Outcome {
   findings: Finding[];
   /** Conversations that were not written, because they do not fit. */
   refusals: (Position & { message: string })[];
-  /** Torn lines that held a conversation, or part of one. */
+  /** Lines that could not be read and were left out. They may have held a conversation, or part of one. */
   tornLines: number;
   warnings: Set<string>;
   remarks: string[];
@@ -84,6 +86,9 @@ export function rewriteJob<S extends RewriteSettings>(
     },
   };
 }
+
+/** Records with these faults are passed through, which a job that writes only replacements cannot do. */
+const UNREAD = new Set(['unclear-format', 'no-conversation']);
 
 class Collector {
   private readonly output: Buffer[] = [];
@@ -124,6 +129,10 @@ class Collector {
     const { output, rejects } = rewrite(sheet, fates, (rule) => mended.has(rule));
     if (!this.replaces) for (const bytes of output) this.output.push(bytes);
     for (const bytes of rejects) this.rejects.push(bytes);
+    if (this.replaces && rejects.length === 0 && sheet.problems.some(({ rule }) => UNREAD.has(rule))) {
+      for (const { bytes } of sheet.lines) this.rejects.push(bytes);
+      outcome.tornLines++;
+    }
     if (settings.diff)
       for (const comparison of comparisonsOf(sheet, fates, output)) outcome.comparisons.push(comparison);
   }
@@ -152,18 +161,19 @@ class Collector {
   }
 
   private take(
-    { revision, verdicts, figures = {}, remarks = [], replacement, moreEdits = [] }: Worked,
+    { revision, verdicts, figures = {}, remarks = [], replacement, moreEdits = [], moreFindings = [] }: Worked,
     fileMended: boolean,
   ): void {
     const { outcome, settings } = this;
-    if (revision.steps.length > 0 || fileMended) outcome.changed++;
+    if (revision.steps.length > 0 || moreEdits.length > 0 || fileMended) outcome.changed++;
     // Describing edits costs more than making them, so they are only counted unless they will be shown.
     if (settings.report !== undefined || settings.dryRun) this.list(editsOf(revision));
     else
       for (const { edits, reason } of revision.steps)
         for (const edit of edits) increase(outcome.reasons, edit.reason ?? reason);
     this.list(moreEdits);
-    for (const finding of findingsOf(revision, settings, verdicts)) outcome.findings.push(finding);
+    for (const finding of [...findingsOf(revision, settings, verdicts), ...moreFindings])
+      outcome.findings.push(finding);
     for (const warning of warningsOf(revision, settings)) outcome.warnings.add(warning);
     for (const remark of remarks) outcome.remarks.push(remark);
     for (const [name, amount] of Object.entries(figures)) increase(outcome.figures, name, amount);

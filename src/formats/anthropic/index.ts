@@ -16,6 +16,7 @@ import {
 import { readTools } from '../common/tools.js';
 import type { Format, Turns } from '../format.js';
 import { blockWriter, readAnthropicBlock, recognize } from './blocks.js';
+import { cacheMark, marksOf } from './cache-marks.js';
 
 const CONTENT: Path = ['content'];
 
@@ -92,7 +93,12 @@ export const anthropic: Format = {
   ownsBody,
   dialect,
   read,
-  write: { ...blockWriter, message: (role, content) => ({ role, content: spellBlocks(content) }) },
+  write: {
+    ...blockWriter,
+    cacheMark,
+    cacheMarksIn: (transcript) => marksOf(transcript).length,
+    message: (role, content) => ({ role, content: spellBlocks(content) }),
+  },
 };
 
 export const blocks: Format = {

@@ -108,7 +108,11 @@ export function isBlockList(value: unknown): value is JsonObject[] {
 export const textBlock = (text: string): JsonObject => ({ type: 'text', text });
 
 export function spellBlocks(content: readonly NewContent[], text: (text: string) => unknown = textBlock): unknown[] {
-  return content.map((item) => (typeof item === 'string' ? text(item) : item.raw));
+  return content.map((item) => {
+    if (typeof item === 'string') return text(item);
+    // Text that was a bare string, or JSON, has no block to carry over.
+    return item.kind === 'text' && asObject(item.raw).text !== item.text ? text(item.text) : item.raw;
+  });
 }
 
 /** One string where there is only text, else blocks. */
@@ -118,5 +122,7 @@ export function spellContent(content: readonly NewContent[], text?: (text: strin
 
 /** For a field that can hold nothing but text. */
 export function spellText(content: readonly NewContent[]): string {
-  return content.map((item) => textOf(typeof item === 'string' ? item : item.raw)).join('\n');
+  return content
+    .map((item) => (typeof item === 'string' ? item : item.kind === 'text' ? item.text : textOf(item.raw)))
+    .join('\n');
 }

@@ -1,6 +1,7 @@
 /** The frame that every list-shaped format shares: entries become messages, and the body gives a system prompt. */
 import { asArray, asObject, asString, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
 import type { Message, Part, Role, Site } from '../../transcript/model.js';
+import { readContent } from './content.js';
 
 const ROLES = new Map<string, Role>([
   ['system', 'system'],
@@ -48,6 +49,15 @@ export function readMessages(
     messages.push(message);
   });
   return messages;
+}
+
+/** A history that is given as one string is one user message, whose `raw` is the body. */
+export function readPrompt({ root, list }: Site): Message[] | undefined {
+  const prompt = valueAt(root, list);
+  if (typeof prompt !== 'string') return undefined;
+  const message = newMessage(0, 'user', [], asObject(root));
+  readContent(message, list, prompt);
+  return [message];
 }
 
 export function readPreamble(site: Site, readParts: (preamble: Message) => void): Message | undefined {

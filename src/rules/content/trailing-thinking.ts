@@ -8,12 +8,17 @@ export const trailingThinking: Rule = {
   remedy: 'Drops the block.',
   refusals: { anthropic: 'The final block in an assistant message cannot be `thinking`' },
   example: { broken: [user(), assistant([thinking()]), user('Hello?')] },
-  check({ pairing }, report) {
+  check({ pairing, revision }, report) {
     for (const { parts } of pairing.turns) {
       const last = parts.at(-1);
       if (last?.kind !== 'reasoning' || !last.bindsPrefix || !last.seal) continue;
       const trailing = parts.slice(parts.findLastIndex(({ kind }) => kind !== 'reasoning') + 1);
-      report({ at: last, message: 'the turn ends on a thinking block', fix: () => trailing.map(drop) });
+      report({
+        at: last,
+        message: 'the turn ends on a thinking block',
+        caused: revision.origins.has(last.message.raw),
+        fix: () => trailing.map(drop),
+      });
     }
   },
 };

@@ -45,6 +45,7 @@ function isUnreadCall(part: Part): boolean {
 }
 
 function hasCallField({ role, raw, parts }: Message): boolean {
+  if (role === 'other') return CALL_TYPE.test(String(raw.role)) || raw.role === 'observation';
   if (role !== 'assistant' || parts.some((part) => part.kind === 'call')) return false;
   if (isPresent(raw.tool_calls) && !Array.isArray(raw.tool_calls)) return true;
   return CALL_FIELDS.some((field) => isContainer(raw[field]) && Object.keys(raw[field]).length > 0);

@@ -1,6 +1,5 @@
-import { insertMessage } from '../../transcript/edits.js';
-import { USER_FILLER } from '../../transcript/notes.js';
 import { assistant, claude, user } from '../examples.js';
+import { coverAssistant } from '../fixes.js';
 import type { Rule } from '../rule.js';
 
 export const assistantLast: Rule = {
@@ -22,13 +21,11 @@ export const assistantLast: Rule = {
     if (purpose !== 'request' || at?.role !== 'assistant' || model?.refusesPrefill === false) return;
     // A call is pending or paused, or the server is to go on from its own state.
     if (at.parts.some((part) => part.kind === 'call' || part.kind === 'result' || part.essential)) return;
-    const endedSo = revision.original.messages.at(-1)?.role === 'assistant';
     report({
       at,
       message: 'the request ends on the assistant',
       doubtful: model?.refusesPrefill === undefined,
-      // What an edit has laid bare, an edit may cover.
-      fix: endedSo ? undefined : () => [insertMessage(messages.length, 'user', USER_FILLER)],
+      fix: coverAssistant(revision),
     });
   },
 };

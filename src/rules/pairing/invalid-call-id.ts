@@ -18,14 +18,16 @@ export const invalidCallId: Rule = {
     "Invalid 'input[…].call_id': string too long.",
   ],
   example: { broken: [user(), assistant([toolUse('functions.tide:0')]), user([toolResult('functions.tide:0')])] },
-  check({ transcript, pairing, idLimits }, report) {
+  check({ transcript, pairing, idLimits, model }, report) {
     const fresh = lazy(() => idSource(transcript));
     for (const exchange of pairing.exchanges) {
       const { call } = exchange;
       const { id } = call;
       // The provider chose a server call's id, and may look it up.
       if (!id || call.server) continue;
-      const broken = idLimits.filter(({ pattern }) => !pattern.test(id));
+      const broken = idLimits.filter(
+        ({ pattern, family }) => !pattern.test(id) && (!family || family === model?.family),
+      );
       const limit = broken.find(({ doubtful }) => !doubtful) ?? broken[0];
       if (!limit) continue;
       report({

@@ -19,7 +19,12 @@ export const orphanServerResult: Rule = {
   check({ pairing }, report) {
     for (const result of pairing.orphans) {
       if (!result.server || result.standalone) continue;
-      report({ at: result, message: `the server's ${named(result)} answers no call`, fix: () => [drop(result)] });
+      report({
+        at: result,
+        message: `the server's ${named(result)} answers no call`,
+        doubtful: result.lenient,
+        fix: () => [drop(result)],
+      });
     }
   },
 };

@@ -1,20 +1,14 @@
-import { asObject, isObject, type JsonObject, type Path } from '../../../json/value.js';
+import type { JsonObject } from '../../../json/value.js';
 import { claude, text, user } from '../../../rules/examples.js';
 import type { Rule } from '../../../rules/rule.js';
 import { deleteField } from '../../../transcript/edits.js';
-import type { Part, Transcript } from '../../../transcript/model.js';
+import { type Mark, marksOf } from '../cache-marks.js';
 
 const MAX_MARKS = 4;
 const marked = (words: string, ttl: string): JsonObject => ({
   ...text(words),
   cache_control: { type: 'ephemeral', ttl },
 });
-
-interface Mark {
-  part: Part | undefined;
-  path: Path;
-  long: boolean;
-}
 
 export const invalidCacheMark: Rule = {
   name: 'invalid-cache-mark',
@@ -58,22 +52,3 @@ export const invalidCacheMark: Rule = {
     }
   },
 };
-
-/** In the order of the prompt: tools, system, messages, and then the body's own mark, which lands on the last block. */
-function marksOf({ root, tools, preamble, messages }: Transcript): Mark[] {
-  const marks: Mark[] = [];
-  const add = (raw: unknown, path: Path, part?: Part): void => {
-    const control = asObject(raw).cache_control;
-    if (isObject(control)) marks.push({ part, path, long: control.ttl === '1h' });
-  };
-  for (const { raw, path } of tools) add(raw, path);
-  for (const { parts } of preamble ? [preamble, ...messages] : messages) {
-    for (const part of parts) {
-      if (part.kind === 'result')
-        for (const inner of part.content) if (inner.path.length > 3) add(inner.raw, inner.path, part);
-      add(part.raw, part.path, part);
-    }
-  }
-  add(root, []);
-  return marks;
-}

@@ -1,0 +1,91 @@
+/** The AI SDK's `ModelMessage`. */
+import { set } from '../../json/patch.js';
+import { asArray, asObject, isPresent, type JsonObject } from '../../json/value.js';
+import { drop, type Edit, type NewContent } from '../../transcript/edits.js';
+import type { Transcript } from '../../transcript/model.js';
+import { readContent, spellBlocks, spellText, textBlock } from '../common/content.js';
+import { modelField, readPreamble } from '../common/messages.js';
+import { readTool, readTools } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { readModelMessages } from './read.js';
+
+function recognize({ role, content, parts }: JsonObject): Evidence {
+  if (typeof role !== 'string' || isPresent(parts)) return Evidence.none;
+  let evidence: Evidence = Evidence.plain;
+  for (const raw of asArray(content)) {
+    const { type, text, image, mediaType } = asObject(raw);
+    if (type === 'tool-call' || type === 'tool-result') return Evidence.calls;
+    if ((type === 'reasoning' && isPresent(text)) || (isPresent(type) && isPresent(image ?? mediaType)))
+      evidence = Evidence.marked;
+  }
+  return evidence;
+}
+
+/** Media is spelled differently in a result and in a message. */
+function forMessage(item: NewContent): NewContent {
+  if (typeof item === 'string' || item.kind !== 'media') return item;
+  const { medium, mimeType, data, url } = item;
+  if (medium === 'image') return { raw: { type: 'image', image: data ?? url, mediaType: mimeType } };
+  return { raw: { type: 'file', data: data ?? url, mediaType: mimeType ?? 'application/octet-stream' } };
+}
+
+/** An answer to an approval request goes with the call that it approves. */
+function dropApprovals(edits: readonly Edit[], { messages }: Transcript): Edit[] {
+  const gone = new Set(
+    edits.flatMap(({ op, target }) =>
+      op === 'drop' && 'kind' in target && target.kind === 'call' && target.copies ? [target.id] : [],
+    ),
+  );
+  if (gone.size === 0) return [];
+  return messages.flatMap(({ parts }) =>
+    parts.filter((part) => part.kind === 'other' && part.refersTo && gone.has(part.refersTo)).map(drop),
+  );
+}
+
+export const aiSdk: Format = {
+  name: 'ai-sdk',
+  turns: { results: 'next-run', resultRole: 'tool' },
+  recognize,
+
+  read(site) {
+    const body = asObject(site.root);
+    const field = isPresent(body.system) ? 'system' : 'instructions';
+    const model = modelField(site);
+    // A tool set is an object, with each tool under its name.
+    const toolSet = Object.entries(asObject(body.tools)).map(([name, tool]) => ({
+      ...readTool({ ...asObject(tool), name }, ['tools', name]),
+      raw: tool,
+    }));
+    return {
+      ...site,
+      format: aiSdk,
+      messages: readModelMessages(site),
+      preamble: readPreamble(site, (preamble) => readContent(preamble, [field], body[field])),
+      tools: [...toolSet, ...readTools(body)],
+      model,
+      purpose: model === undefined ? 'log' : 'request',
+    };
+  },
+
+  write: {
+    message: (role, content) => ({
+      role,
+      content: role === 'system' ? spellText(content) : spellBlocks(content.map(forMessage)),
+    }),
+    text: textBlock,
+    result({ id, name, raw }, value) {
+      const answer = 'args' in asObject(raw) ? { result: value } : { output: { type: 'text', value } };
+      return { type: 'tool-result', toolCallId: id, toolName: name, ...answer };
+    },
+    content({ path, raw, isError }, content) {
+      if (!('output' in asObject(raw))) return [set([...path, 'result'], spellText(content))];
+      const isText = isError || content.every((item) => typeof item === 'string');
+      const output = isText
+        ? { type: isError ? 'error-text' : 'text', value: spellText(content) }
+        : { type: 'content', value: spellBlocks(content) };
+      return [set([...path, 'output'], output)];
+    },
+    id: ({ path, copies = [] }, id) => [path, ...copies].map((place) => set([...place, 'toolCallId'], id)),
+    entailed: dropApprovals,
+  },
+};

@@ -1,0 +1,118 @@
+/** The AI SDK's `UIMessage`. A call and its result are one part, and one message may hold a whole tool loop. */
+import { type Change, remove, set } from '../../json/patch.js';
+import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import { idSource } from '../../transcript/ids.js';
+import type { Message, Part } from '../../transcript/model.js';
+import { jsonOutput, readBlock, readContent, spellBlocks, spellText, textBlock } from '../common/content.js';
+import { idOf, modelField, readMessages, readPreamble, roleField } from '../common/messages.js';
+import { Evidence, type Format } from '../format.js';
+import { readReasoning } from './reasoning.js';
+
+/** These are for display, and are not sent. */
+const UNSENT = /^(step-start$|source-|data-)/;
+
+function isToolPart({ type, state }: JsonObject): boolean {
+  return typeof type === 'string' && (type === 'dynamic-tool' || type.startsWith('tool-')) && isPresent(state);
+}
+
+function recognize({ role, parts }: JsonObject): Evidence {
+  if (!Array.isArray(parts) || typeof role !== 'string') return Evidence.none;
+  const blocks = parts.map(asObject);
+  if (blocks.some(isToolPart)) return Evidence.calls;
+  const marked = blocks.some(
+    ({ type, text, mediaType }) => type === 'step-start' || (isPresent(type) && isPresent(text ?? mediaType)),
+  );
+  return marked ? Evidence.marked : Evidence.plain;
+}
+
+function readParts(message: Message): void {
+  let opensStep = false;
+  asArray(message.raw.parts).forEach((raw, index) => {
+    const { type } = asObject(raw);
+    if (type === 'step-start') opensStep = true;
+    if (UNSENT.test(String(type))) return;
+    const [first, ...rest] = readPart(message, ['parts', index], raw);
+    message.parts.push(Object.assign(first, { opensStep }), ...rest);
+    opensStep = false;
+  });
+}
+
+function readPart(message: Message, path: Path, raw: unknown): [Part, ...Part[]] {
+  const part = asObject(raw);
+  if (!isToolPart(part))
+    return [part.type === 'reasoning' ? readReasoning(message, path, raw) : readBlock(message, path, raw)];
+  const state = String(part.state);
+  const name = asString(part.toolName) ?? String(part.type).slice('tool-'.length);
+  const shared = { message, path, raw, id: idOf(part.toolCallId), name, server: part.providerExecuted === true };
+  const call: Part = {
+    kind: 'call',
+    ...shared,
+    input: part.input ?? part.rawInput,
+    deferred: state.startsWith('approval'),
+  };
+  if (!state.startsWith('output')) return [call];
+  const denied = state === 'output-denied';
+  const output = denied
+    ? (asObject(part.approval).reason ?? 'Tool execution denied.')
+    : (part.output ?? part.errorText);
+  const content = jsonOutput(message, path, output);
+  return [
+    call,
+    { kind: 'result', ...shared, content, isError: state !== 'output-available', rigid: denied, inline: true },
+  ];
+}
+
+/** When nothing that is sent is left of a step, its marker and its display parts go too. */
+function removeEmptySteps({ raw }: Message, changes: Change[]): Change[] {
+  const removed = new Set(changes.flatMap(({ op, path }) => (op === 'remove' && path.length === 2 ? [path[1]] : [])));
+  const steps: { index: number; sent: boolean }[][] = [[]];
+  asArray(raw.parts).forEach((part, index) => {
+    const { type } = asObject(part);
+    if (type === 'step-start') steps.push([]);
+    steps.at(-1)?.push({ index, sent: !UNSENT.test(String(type)) });
+  });
+  const emptied = steps.filter(
+    (step) => step.some(({ sent }) => sent) && step.every(({ index, sent }) => !sent || removed.has(index)),
+  );
+  return [...changes, ...emptied.flat().map(({ index }) => remove(['parts', index]))];
+}
+
+export const aiSdkUi: Format = {
+  name: 'ai-sdk-ui',
+  turns: { results: 'next-run' },
+  recognize,
+
+  read(site) {
+    const messages = readMessages(site, roleField, readParts);
+    // An approval is only awaited for as long as nobody has spoken since.
+    for (const { parts } of messages.slice(0, -1))
+      for (const part of parts) if (part.kind === 'call') part.deferred = false;
+    return {
+      ...site,
+      format: aiSdkUi,
+      messages,
+      preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], preamble.raw.system)),
+      tools: [],
+      model: modelField(site),
+      purpose: 'log',
+    };
+  },
+
+  write: {
+    message(role, content, transcript) {
+      const parts = spellBlocks(content);
+      return { id: `convopack-${idSource(transcript)(spellText(content))}`, role, parts };
+    },
+    text: textBlock,
+    // A part can only be closed as a success or as an error, and its text says that it was neither.
+    answerInPlace: ({ path, input }, text) => [
+      set([...path, 'state'], 'output-error'),
+      set([...path, 'errorText'], text),
+      remove([...path, 'approval']),
+      ...(isPresent(input) ? [] : [set([...path, 'input'], {})]),
+    ],
+    content: ({ path, isError }, content) => [set([...path, isError ? 'errorText' : 'output'], spellText(content))],
+    id: ({ path }, id) => [set([...path, 'toolCallId'], id)],
+    settle: removeEmptySteps,
+  },
+};

@@ -1,0 +1,75 @@
+/** Amazon Bedrock's Converse API. */
+import { set } from '../../json/patch.js';
+import { asArray, asObject, asString, isObject, isPresent, type JsonObject, valueAt } from '../../json/value.js';
+import { sum } from '../../lists.js';
+import { spellBlocks } from '../common/content.js';
+import { readMessages, readPreamble, roleField } from '../common/messages.js';
+import { readTools } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { hasExchange, isCachePoint, readBlocks } from './blocks.js';
+
+const TOOLS = ['toolConfig', 'tools'];
+const textBlock = (text: string): JsonObject => ({ text });
+
+function recognize({ role, content }: JsonObject): Evidence {
+  if (!Array.isArray(content) || typeof role !== 'string') return Evidence.none;
+  if (!content.every((block) => isObject(block) && !isPresent(block.type))) return Evidence.none;
+  if (content.some(hasExchange)) return Evidence.calls;
+  return content.length > 0 ? Evidence.marked : Evidence.plain;
+}
+
+const isRequest = (body: JsonObject): boolean => isPresent(body.modelId ?? body.inferenceConfig);
+
+export const bedrock: Format = {
+  name: 'bedrock',
+  api: 'bedrock',
+  rules: {
+    'arguments-not-object': 'error',
+    'result-not-object': 'warning',
+    'missing-tool-config': 'error',
+    'document-without-text': 'error',
+    'same-role-twice': 'warning',
+    'text-beside-result': 'warning',
+  },
+  turns: { results: 'next-message', resultRole: 'user', resultsShareMessage: true, alternates: true },
+  recognize,
+  ownsBody: (body) => isRequest(body) || isPresent(body.toolConfig),
+
+  read(site) {
+    const body = asObject(site.root);
+    const model = asString(body.modelId ?? body.model);
+    return {
+      ...site,
+      format: bedrock,
+      messages: readMessages(site, roleField, (message) => readBlocks(message, 'content')),
+      preamble: readPreamble(site, (preamble) => readBlocks(preamble, 'system')),
+      tools: readTools(body, TOOLS).filter(({ raw }) => !isCachePoint(raw)),
+      model,
+      purpose: isRequest(body) || model !== undefined ? 'request' : 'log',
+      requiresThinking: valueAt(body, ['additionalModelRequestFields', 'thinking', 'type']) === 'enabled',
+    };
+  },
+
+  write: {
+    message: (role, content) => ({ role, content: spellBlocks(content, textBlock) }),
+    text: textBlock,
+    result: ({ id }, text) => ({ toolResult: { toolUseId: id, content: [{ text }] } }),
+    content: ({ path }, content) => [set([...path, 'toolResult', 'content'], spellBlocks(content, textBlock))],
+    id: ({ kind, path }, id) => [set([...path, kind === 'call' ? 'toolUse' : 'toolResult', 'toolUseId'], id)],
+    cacheMark(part) {
+      if (part.kind === 'reasoning' || part.copies || !isObject(part.raw)) return [];
+      return [
+        {
+          op: 'insert',
+          target: part,
+          role: part.message.role,
+          content: [{ raw: { cachePoint: { type: 'default' } } }],
+        },
+      ];
+    },
+    cacheMarksIn({ root, messages }) {
+      const lists = [valueAt(root, TOOLS), asObject(root).system, ...messages.map(({ raw }) => raw.content)];
+      return sum(lists, (list) => asArray(list).filter(isCachePoint).length);
+    },
+  },
+};

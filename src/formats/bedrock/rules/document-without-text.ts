@@ -1,0 +1,24 @@
+import { asObject, isPresent } from '../../../json/value.js';
+import { user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import type { Edit } from '../../../transcript/edits.js';
+import { note } from '../../../transcript/notes.js';
+import { converse } from '../examples.js';
+
+export const documentWithoutText: Rule = {
+  name: 'document-without-text',
+  summary: 'A message holds a document and no text block.',
+  remedy: 'Adds a line of text after the document.',
+  refusals: { bedrock: 'A text block must be included when using documents. Add a text block and retry your request.' },
+  example: {
+    broken: converse([user([{ document: { name: 'Tides', format: 'txt', source: { bytes: 'MDY6MTA=' } } }])]),
+  },
+  check({ transcript }, report) {
+    for (const { parts, role } of transcript.messages) {
+      const at = parts.findLast(({ raw }) => isPresent(asObject(raw).document));
+      if (!at || parts.some(({ kind }) => kind === 'text')) continue;
+      const fix = (): Edit[] => [{ op: 'insert', target: at, role, content: [note('a document is attached.')] }];
+      report({ at, message: 'the message has a document and no text', fix });
+    }
+  },
+};

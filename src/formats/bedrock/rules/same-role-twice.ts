@@ -1,0 +1,40 @@
+import { asArray } from '../../../json/value.js';
+import { user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { drop, setField } from '../../../transcript/edits.js';
+import type { Message } from '../../../transcript/model.js';
+import { converse } from '../examples.js';
+
+export const sameRoleTwice: Rule = {
+  name: 'same-role-twice',
+  summary: 'Two messages in a row have one role. Some models on Bedrock refuse that.',
+  remedy: 'Joins them into one message.',
+  refusals: { bedrock: 'A conversation must alternate between user and assistant roles.' },
+  example: { broken: converse([user([{ text: 'Tide at Brest?' }]), user([{ text: 'In local time.' }])]) },
+  check({ transcript }, report) {
+    const runs: Message[][] = [];
+    for (const message of transcript.messages) {
+      const run = runs.at(-1);
+      if (run?.[0]?.role === message.role) run.push(message);
+      else runs.push([message]);
+    }
+    for (const run of runs) {
+      const [first, ...rest] = run;
+      // Results in a second message are misplaced, which is another rule's finding.
+      if (
+        !first ||
+        rest.length === 0 ||
+        first.role === 'system' ||
+        rest.some(({ parts }) => parts[0]?.kind === 'result')
+      )
+        continue;
+      const blocks = (): unknown[] =>
+        run.flatMap(({ raw: { content } }) => (typeof content === 'string' ? { text: content } : asArray(content)));
+      report({
+        at: rest[0],
+        message: `${run.length} ${first.role} messages follow one another`,
+        fix: () => [setField(first, ['content'], blocks()), ...rest.map(drop)],
+      });
+    }
+  },
+};

@@ -1,0 +1,112 @@
+/** Gemini's generateContent, on its own API and on Vertex. */
+import { type Change, remove, set } from '../../json/patch.js';
+import { asObject, isObject, isPresent, type JsonObject, type Path, valueAt } from '../../json/value.js';
+import type { NewContent } from '../../transcript/edits.js';
+import type { Call, Message, Result, ToolDefinition } from '../../transcript/model.js';
+import { spellBlocks, spellText } from '../common/content.js';
+import {
+  answerServerState,
+  modelField,
+  readMessages,
+  readPreamble,
+  readPrompt,
+  roleField,
+} from '../common/messages.js';
+import { readTool, readTools } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { exchangeKeyOf, fieldOf, keyOf, readParts } from './parts.js';
+
+const PARTS: Path = ['parts'];
+const textBlock = (text: string): JsonObject => ({ text });
+
+function recognize({ parts }: JsonObject): Evidence {
+  if (!Array.isArray(parts) || parts.some((part) => isPresent(asObject(part).type))) return Evidence.none;
+  if (parts.some((part) => exchangeKeyOf(asObject(part)))) return Evidence.calls;
+  return parts.length > 0 ? Evidence.marked : Evidence.plain;
+}
+
+/** The SDKs keep these under `config`. */
+function pathOf(body: JsonObject, field: string): Path {
+  const key = keyOf(body, field);
+  return key ? [key] : ['config', keyOf(asObject(body.config), field) ?? field];
+}
+
+function readInstruction(preamble: Message): void {
+  const path = pathOf(preamble.raw, 'systemInstruction');
+  const instruction = valueAt(preamble.raw, path);
+  if (isObject(instruction)) readParts(preamble, [...path, 'parts'], instruction.parts);
+  else readParts(preamble, path, instruction);
+}
+
+function readDeclarations(body: JsonObject): ToolDefinition[] {
+  const path = pathOf(body, 'tools');
+  const tools = valueAt(body, path);
+  return (isObject(tools) ? [readTool(tools, path)] : readTools(body, path)).flatMap((tool) => {
+    const key = keyOf(asObject(tool.raw), 'functionDeclarations');
+    return key ? readTools(body, [...tool.path, key]) : tool;
+  });
+}
+
+/** From the message to the call or the response within its part. */
+export const heldPathOf = ({ path, raw }: Call | Result): Path => [...path, exchangeKeyOf(asObject(raw)) ?? ''];
+
+function replaceResponse(result: Result, content: readonly NewContent[]): Change[] {
+  const path = heldPathOf(result);
+  const isMedia = (item: NewContent): boolean => typeof item !== 'string' && item.kind === 'media';
+  const media = spellBlocks(content.filter(isMedia));
+  const text = spellText(content.filter((item) => !isMedia(item)));
+  return [
+    set([...path, 'response'], { [result.isError ? 'error' : 'output']: text }),
+    media.length > 0 ? set([...path, 'parts'], media) : remove([...path, 'parts']),
+  ];
+}
+
+export const gemini: Format = {
+  name: 'gemini',
+  api: 'gemini',
+  rules: {
+    'arguments-not-object': 'error',
+    'result-not-object': 'error',
+    'unnamed-result': 'error',
+    'mismatched-call-id': 'warning',
+    'text-beside-result': 'warning',
+    'missing-thought-signature': 'error',
+  },
+  turns: { joinsAssistant: true, results: 'next-message', resultRole: 'user', fallback: 'name' },
+  recognize,
+  ownsBody: ({ contents }) => isPresent(contents),
+
+  read(site) {
+    const body = asObject(site.root);
+    const roleOf = (raw: JsonObject): Message['role'] | undefined =>
+      isPresent(raw.parts) ? (raw.role ? roleField(raw) : 'user') : undefined;
+    const messages =
+      readPrompt(site) ?? readMessages(site, roleOf, (message) => readParts(message, PARTS, message.raw.parts));
+    const continues = isPresent(fieldOf(body, 'cachedContent') ?? fieldOf(asObject(body.config), 'cachedContent'));
+    if (continues) answerServerState(messages);
+    return {
+      ...site,
+      format: gemini,
+      messages,
+      preamble: readPreamble(site, readInstruction),
+      tools: readDeclarations(body),
+      model: modelField(site),
+      purpose: isPresent(body.contents) ? 'request' : 'log',
+      continues,
+    };
+  },
+
+  write: {
+    message: (role, content) => ({
+      role: role === 'assistant' ? 'model' : 'user',
+      parts: spellBlocks(content, textBlock),
+    }),
+    text: textBlock,
+    result({ id, name, raw }, output) {
+      const key = isPresent(asObject(raw).function_call) ? 'function_response' : 'functionResponse';
+      return { [key]: { ...(id && { id }), name, response: { output } } };
+    },
+    content: replaceResponse,
+    id: (part, id) => [set([...heldPathOf(part), 'id'], id)],
+  },
+};

@@ -1,0 +1,123 @@
+/** Gemini's parts. REST takes camelCase and snake_case alike, even mixed in one body. */
+import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import type { Content, Message, Part } from '../../transcript/model.js';
+import { jsonOutput, mediaPart, mediumOf, otherPart, textPart } from '../common/content.js';
+
+/** What stands in for a signature on a call that another model made. */
+export const NO_SIGNATURE = 'skip_thought_signature_validator';
+
+const SNAKE_CASE = new Map<string, string>();
+
+/** The spelling under which an object has a field, or `undefined` if it has neither. */
+export function keyOf(object: JsonObject, camel: string): string | undefined {
+  if (isPresent(object[camel])) return camel;
+  const snake = SNAKE_CASE.get(camel) ?? camel.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
+  SNAKE_CASE.set(camel, snake);
+  return isPresent(object[snake]) ? snake : undefined;
+}
+
+export const fieldOf = (object: JsonObject, camel: string): unknown => object[keyOf(object, camel) ?? camel];
+
+const CALLS = ['functionCall', 'toolCall'];
+const RESULTS = ['functionResponse', 'toolResponse'];
+
+/** The key under which a part holds a call or a result. */
+export function exchangeKeyOf(part: JsonObject, kinds = [...CALLS, ...RESULTS]): string | undefined {
+  for (const kind of kinds) {
+    const key = keyOf(part, kind);
+    if (key) return key;
+  }
+  return undefined;
+}
+
+export function readParts(message: Message, list: Path, parts: unknown): void {
+  if (typeof parts === 'string' && parts) message.parts.push(textPart(message, list, parts, parts));
+  asArray(parts).forEach((raw, index) => {
+    const path = [...list, index];
+    const part = readPart(message, path, raw);
+    const key = keyOf(asObject(raw), 'thoughtSignature');
+    const seal = key && asString(asObject(raw)[key]);
+    if (seal && part.kind === 'reasoning') part.seal = seal;
+    // A signature on another part is reasoning too: it is billed, and cannot cross to another provider.
+    else if (seal && seal !== NO_SIGNATURE)
+      message.parts.push({ kind: 'reasoning', message, path: [...path, key], raw: seal, text: '', seal });
+    message.parts.push(part);
+  });
+}
+
+function readPart(message: Message, path: Path, raw: unknown): Part {
+  const part = asObject(raw);
+  const text = asString(raw) ?? asString(part.text);
+  if (text !== undefined)
+    return part.thought ? { kind: 'reasoning', message, path, raw, text } : textPart(message, path, raw, text);
+  const key = exchangeKeyOf(part);
+  if (!key) return readMedia(message, path, raw);
+  const held = asObject(part[key]);
+  const server = !key.startsWith('function');
+  const id = asString(held.id) || undefined;
+  const name = asString(server ? fieldOf(held, 'toolType') : held.name) ?? '';
+  if (exchangeKeyOf(part, CALLS)) {
+    const inputPath = !server && isPresent(held.args) ? [...path, key, 'args'] : undefined;
+    // Nothing is known to depend on a server call's having its response.
+    return {
+      kind: 'call',
+      message,
+      path,
+      raw,
+      id,
+      name,
+      input: held.args,
+      inputPath,
+      server,
+      deferred: server,
+    };
+  }
+  const result = { kind: 'result', message, path, raw, id, name } as const;
+  if (server)
+    return {
+      ...result,
+      content: jsonOutput(message, [...path, key], held.response),
+      server,
+      rigid: true,
+      lenient: true,
+    };
+  const responsePath = [...path, key, 'response'];
+  const media = asArray(held.parts).map((inner, index) => readMedia(message, [...path, key, 'parts', index], inner));
+  return {
+    ...result,
+    content: [...jsonOutput(message, responsePath, unwrapped(held.response)), ...media],
+    isError: Boolean(asObject(held.response).error),
+    namePath: [...path, key, 'name'],
+    objectPaths: [responsePath],
+  };
+}
+
+/** A response must be an object, so plain text comes wrapped in one. */
+function unwrapped(response: unknown): unknown {
+  const entries = isObject(response) ? Object.entries(response) : [];
+  const [key = '', value] = entries[0] ?? [];
+  const isWrapper =
+    entries.length === 1 && typeof value === 'string' && /^(output|error|result|content|return_value)$/.test(key);
+  return isWrapper ? value : response;
+}
+
+function readMedia(message: Message, path: Path, raw: unknown): Content {
+  const part = asObject(raw);
+  const source = fieldOf(part, 'inlineData') ?? fieldOf(part, 'fileData');
+  if (!isObject(source))
+    return otherPart(
+      message,
+      path,
+      raw,
+      Object.keys(part).find((key) => isPresent(part[key])),
+    );
+  const mimeType = asString(fieldOf(source, 'mimeType'));
+  const detail = asString(asObject(fieldOf(part, 'mediaResolution')).level);
+  return mediaPart(message, path, raw, {
+    medium: mediumOf(mimeType),
+    mimeType,
+    data: asString(source.data),
+    url: asString(fieldOf(source, 'fileUri')),
+    detail,
+  });
+}

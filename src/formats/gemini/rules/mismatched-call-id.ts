@@ -1,0 +1,23 @@
+import { named } from '../../../rules/fixes.js';
+import type { Rule } from '../../../rules/rule.js';
+import { rename } from '../../../transcript/ids.js';
+import { contents, functionCall, functionResponse, modelParts, userParts } from '../examples.js';
+
+export const mismatchedCallId: Rule = {
+  name: 'mismatched-call-id',
+  summary: "A response does not echo its call's id. Gemini takes it, and often answers with nothing.",
+  remedy: "Copies the call's id.",
+  example: { broken: contents([userParts(), modelParts(functionCall({ id: 't1' })), userParts(functionResponse())]) },
+  check({ pairing }, report) {
+    for (const exchange of pairing.exchanges) {
+      const { call, result } = exchange;
+      const { id } = call;
+      if (!id || !result || result.id === id || call.server) continue;
+      report({
+        at: result,
+        message: `the result of ${named(call)} does not echo its id`,
+        fix: () => rename(exchange, id),
+      });
+    }
+  },
+};

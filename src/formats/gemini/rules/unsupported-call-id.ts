@@ -1,0 +1,34 @@
+import type { Rule } from '../../../rules/rule.js';
+import { deleteField, type Edit, setField } from '../../../transcript/edits.js';
+import type { Result } from '../../../transcript/model.js';
+import { contents, functionCall, functionResponse, modelParts, userParts } from '../examples.js';
+import { heldPathOf } from '../index.js';
+
+export const unsupportedCallId: Rule = {
+  name: 'unsupported-call-id',
+  summary: "Calls have ids, which Vertex's v1 endpoint and some proxies do not know.",
+  remedy: 'Puts the responses in the order of their calls, by which they will pair, and removes the ids.',
+  refusals: { gemini: 'Unknown name "id" at \'contents[…].parts[…].function_call\'' },
+  example: {
+    broken: contents([userParts(), modelParts(functionCall({ id: 't1' })), userParts(functionResponse({ id: 't1' }))]),
+    options: { target: 'vertex' },
+  },
+  check({ pairing }, report) {
+    for (const turn of pairing.turns) {
+      const exchanges = turn.exchanges.filter(({ call }) => !call.server);
+      const results = exchanges.flatMap(({ result }) => result ?? []);
+      const withIds = [...exchanges.map(({ call }) => call), ...results].filter(({ id }) => id);
+      if (withIds.length === 0) continue;
+      const fix = (): Edit[] =>
+        reorder(results) ?? withIds.map((part) => deleteField(part, [...heldPathOf(part), 'id']));
+      report({ at: withIds[0], message: 'the calls of this turn have ids', fix });
+    }
+  },
+};
+
+/** `undefined` if they are in order already. */
+function reorder(results: Result[]): Edit[] | undefined {
+  const places = results.toSorted((a, b) => Number(a.path.at(-1)) - Number(b.path.at(-1)));
+  if (places.every((place, index) => place === results[index])) return undefined;
+  return places.map((place, index) => setField(place, place.path, results[index]?.raw));
+}

@@ -1,0 +1,67 @@
+/** LangChain's messages, from JavaScript and from Python. */
+import { set } from '../../json/patch.js';
+import { asArray, isPresent, type JsonObject, type Path, valueAt } from '../../json/value.js';
+import type { Message } from '../../transcript/model.js';
+import { spellContent } from '../common/content.js';
+import { removeEmptied } from '../common/lists.js';
+import { modelField, readMessages } from '../common/messages.js';
+import { readTools } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { formOf, inFormOf, roleOfForm } from './forms.js';
+import { idFieldOf, isCallBlock, readParts } from './read.js';
+
+const TYPES = { system: 'system', user: 'human', assistant: 'ai', tool: 'tool', other: 'human' } as const;
+const baseOf = ({ raw }: Message): Path => formOf(raw)?.base ?? [];
+
+function recognize(raw: JsonObject): Evidence {
+  const form = typeof raw.type === 'string' ? formOf(raw) : undefined;
+  if (!form) return Evidence.none;
+  const { tool_calls, invalid_tool_calls, tool_call_id, content } = form.fields;
+  const calls =
+    asArray(tool_calls).length + asArray(invalid_tool_calls).length > 0 || asArray(content).some(isCallBlock);
+  return calls || isPresent(tool_call_id) ? Evidence.calls : Evidence.marked;
+}
+
+export const langchain: Format = {
+  name: 'langchain',
+  turns: { results: 'next-run' },
+  recognize,
+
+  read(site) {
+    const model = modelField(site);
+    const messages = readMessages(site, roleOfForm, readParts);
+    return {
+      ...site,
+      format: langchain,
+      messages,
+      tools: readTools(site.root),
+      model,
+      purpose: model === undefined ? 'log' : 'request',
+    };
+  },
+
+  write: {
+    message: (role, content, { messages }) =>
+      inFormOf(messages[0]?.raw, TYPES[role], { content: spellContent(content) }),
+    result({ id, name, message }, content) {
+      return id === undefined
+        ? inFormOf(message.raw, 'function', { content, name })
+        : inFormOf(message.raw, 'tool', { content, tool_call_id: id, name });
+    },
+    content: ({ message }, content) => [set([...baseOf(message), 'content'], spellContent(content))],
+    id({ kind, message, path, copies = [] }, id) {
+      if (kind === 'result') return [set([...baseOf(message), 'tool_call_id'], id)];
+      return [path, ...copies].map((place) => set([...place, idFieldOf(valueAt(message.raw, place))], id));
+    },
+    settle(message, changes) {
+      const base = baseOf(message);
+      // A message cannot be loaded without its content.
+      const kept = changes.map((change) => {
+        const losesContent =
+          change.op === 'remove' && change.path.length === base.length + 1 && change.path.at(-1) === 'content';
+        return losesContent ? set(change.path, '') : change;
+      });
+      return removeEmptied(message, kept, [[...base, 'additional_kwargs', 'tool_calls']]);
+    },
+  },
+};

@@ -1,0 +1,29 @@
+import { assistant, gpt, user } from '../../../rules/examples.js';
+import { coverAssistant } from '../../../rules/fixes.js';
+import type { Rule } from '../../../rules/rule.js';
+
+const mistral = { model: 'mistral-large-latest' };
+
+export const missingPrefixFlag: Rule = {
+  name: 'missing-prefix-flag',
+  summary:
+    'A request to Mistral ends on an assistant message that lacks `prefix: true`. If this is a finished log, say `--as log`.',
+  refusals: { chat: 'Expected last role User or Tool (or Assistant with prefix True) for serving but got assistant' },
+  alsoKnownAs: ['Expected last role User or Tool'],
+  example: {
+    broken: gpt([user(), assistant('High tide is at')], mistral),
+    mended: gpt([user(), { ...assistant('High tide is at'), prefix: true }], mistral),
+    options: { target: 'mistral' },
+  },
+  check({ transcript: { messages, purpose }, revision }, report) {
+    const at = messages.at(-1);
+    if (
+      purpose !== 'request' ||
+      at?.role !== 'assistant' ||
+      at.raw.prefix === true ||
+      at.parts.some(({ kind }) => kind === 'call')
+    )
+      return;
+    report({ at, message: 'the request ends on the assistant, without prefix: true', fix: coverAssistant(revision) });
+  },
+};

@@ -1,0 +1,29 @@
+import { isPresent, valueAt } from '../../../json/value.js';
+import { calling, chatCall, gpt, tool, user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { setField } from '../../../transcript/edits.js';
+
+export const missingReasoningContent: Rule = {
+  name: 'missing-reasoning-content',
+  summary: "In DeepSeek's thinking mode, a request with tools has an assistant message without `reasoning_content`.",
+  remedy: 'Adds it, empty.',
+  refusals: { chat: 'The `reasoning_content` in the thinking mode must be passed back to the API.' },
+  example: {
+    broken: gpt([user(), calling(chatCall('t1')), tool('t1')], {
+      model: 'deepseek-reasoner',
+      tools: [{ type: 'function', function: { name: 'tide' } }],
+    }),
+    options: { target: 'deepseek' },
+  },
+  check({ transcript: { root, messages, tools } }, report) {
+    if (tools.length === 0 || valueAt(root, ['thinking', 'type']) === 'disabled') return;
+    for (const at of messages) {
+      if (at.role !== 'assistant' || isPresent(at.raw.reasoning_content)) continue;
+      report({
+        at,
+        message: 'the assistant message has no reasoning_content',
+        fix: () => [setField(at, ['reasoning_content'], '')],
+      });
+    }
+  },
+};

@@ -1,0 +1,85 @@
+/** OpenAI's Responses API. */
+import { asArray, asObject, isPresent, type JsonObject } from '../../json/value.js';
+import type { Severities } from '../../targets/apis.js';
+import type { Message } from '../../transcript/model.js';
+import { readContent } from '../common/content.js';
+import {
+  answerServerState,
+  modelField,
+  readMessages,
+  readPreamble,
+  readPrompt,
+  releaseOldCompactions,
+} from '../common/messages.js';
+import { readTools } from '../common/tools.js';
+import { Evidence, type Format, type Turns } from '../format.js';
+import { CALL_KINDS, linkSearchedTools, OUTPUT_TYPES, readItem, roleOfItem } from './items.js';
+import { itemWriter } from './write.js';
+
+export const ITEM_TURNS: Turns = { joinsAssistant: true, results: 'anywhere' };
+
+export const ITEM_RULES: Severities = {
+  'duplicate-item-id': 'error',
+  'dangling-reasoning': 'error',
+  'unstored-reasoning': 'error',
+  'invalid-item-id': 'error',
+  'assistant-input-text': 'error',
+  'unserialized-field': 'error',
+};
+
+const OWN_ITEMS =
+  /^(reasoning|compaction|item_reference|additional_tools|(web_search|file_search|code_interpreter|image_generation|mcp)_call)$/;
+const OWN_BLOCKS = new Set<unknown>(['input_text', 'output_text', 'input_image', 'input_file']);
+
+function recognize(item: JsonObject): Evidence {
+  const { type, role } = item;
+  if (typeof role === 'string') {
+    if (isPresent(item.parts)) return Evidence.none;
+    return asArray(item.content).some((block) => OWN_BLOCKS.has(asObject(block).type))
+      ? Evidence.marked
+      : Evidence.plain;
+  }
+  if (typeof type !== 'string') return Evidence.none;
+  if (CALL_KINDS.has(type) || OUTPUT_TYPES.has(type)) return Evidence.calls;
+  // Other formats have a block of the type `reasoning`, but it holds its text itself.
+  return OWN_ITEMS.test(type) && !('text' in item) ? Evidence.marked : Evidence.none;
+}
+
+const isReference = ({ parts: [part] }: Message): boolean => part?.kind === 'other' && part.type === 'item_reference';
+
+export const openaiResponses: Format = {
+  name: 'openai-responses',
+  api: 'responses',
+  rules: {
+    ...ITEM_RULES,
+    'conflicting-state': 'error',
+    'misplaced-compaction-trigger': 'error',
+    'interleaved-message': 'error',
+  },
+  turns: ITEM_TURNS,
+  recognize,
+  ownsBody: ({ input }) => isPresent(input),
+
+  read(site) {
+    const body = asObject(site.root);
+    const messages = readPrompt(site) ?? readMessages(site, roleOfItem, (message) => readItem(message));
+    const continues = isPresent(body.previous_response_id) || isPresent(body.conversation) || isPresent(body.prompt);
+    if (continues || messages.some(isReference)) answerServerState(messages);
+    releaseOldCompactions(messages);
+    linkSearchedTools(messages);
+    const model = modelField(site);
+    return {
+      ...site,
+      format: openaiResponses,
+      messages,
+      preamble: readPreamble(site, (preamble) => readContent(preamble, ['instructions'], body.instructions)),
+      tools: readTools(body),
+      model,
+      purpose: model === undefined ? 'log' : 'request',
+      continues,
+      stateless: body.store === false,
+    };
+  },
+
+  write: itemWriter,
+};

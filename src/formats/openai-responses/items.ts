@@ -1,0 +1,174 @@
+/** The items of the Responses API, which Codex's sessions hold too. Each item is one message. */
+import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import type { Call, Content, Message, Part, Result, Role } from '../../transcript/model.js';
+import { jsonOutput, mediaPart, otherPart, readContent, readOutput, sourceOf, textPart } from '../common/content.js';
+import { idOf, roleField } from '../common/messages.js';
+
+interface CallKind {
+  /** The type of the item that answers it. */
+  output: string;
+  /** The field that holds its arguments. */
+  input: string;
+  traits?: Partial<Call>;
+}
+
+export const CALL_KINDS = new Map<unknown, CallKind>([
+  ['function_call', { output: 'function_call_output', input: 'arguments' }],
+  ['custom_tool_call', { output: 'custom_tool_call_output', input: 'input', traits: { freeform: true } }],
+  ['computer_call', { output: 'computer_call_output', input: 'action', traits: { unanswerable: true } }],
+  ['local_shell_call', { output: 'local_shell_call_output', input: 'action' }],
+  ['shell_call', { output: 'shell_call_output', input: 'action' }],
+  ['apply_patch_call', { output: 'apply_patch_call_output', input: 'operation' }],
+  ['tool_search_call', { output: 'tool_search_output', input: 'arguments' }],
+  // An approval is never made up, and may be given much later.
+  [
+    'mcp_approval_request',
+    { output: 'mcp_approval_response', input: 'arguments', traits: { deferred: true, unanswerable: true } },
+  ],
+  ['program', { output: 'program_output', input: 'code', traits: { freeform: true, server: true, deferred: true } }],
+  ...['clock_call', 'video_metadata_call', 'video_read_call'].map(
+    (type) =>
+      [type, { output: `${type}_output`, input: 'arguments', traits: { lenient: true, unanswerable: true } }] as const,
+  ),
+]);
+export const OUTPUT_TYPES = new Set<unknown>([...CALL_KINDS.values()].map(({ output }) => output));
+/** State that later turns rely on. */
+const ESSENTIAL = new Set<unknown>(['compaction', 'additional_tools', 'configuration_update']);
+const WHOLE: Path = [];
+
+const isServerSide = (item: JsonObject): boolean => item.execution === 'server' || item.type === 'program_output';
+export const isMessageItem = ({ type }: JsonObject): boolean => type === 'message' || !isPresent(type);
+
+export function roleOfItem(item: JsonObject): Role | undefined {
+  const { type } = item;
+  if (isMessageItem(item))
+    return roleField(item) ?? (typeof item.id === 'string' && !isPresent(item.content) ? 'other' : undefined);
+  if (typeof type !== 'string') return undefined;
+  if (OUTPUT_TYPES.has(type)) return isServerSide(item) ? 'assistant' : 'tool';
+  return type === 'reasoning' || type === 'mcp_list_tools' || type.endsWith('_call') || CALL_KINDS.has(type)
+    ? 'assistant'
+    : 'other';
+}
+
+/** `base` leads from the message's `raw` to the item, which a session wraps in a record. */
+export function readItem(message: Message, item: JsonObject = message.raw, base: Path = WHOLE): void {
+  if (isMessageItem(item) && isPresent(item.role)) readContent(message, [...base, 'content'], item.content);
+  else message.parts.push(partOf(message, item, base));
+}
+
+function partOf(message: Message, item: JsonObject, base: Path): Part {
+  const { type } = item;
+  const kind = CALL_KINDS.get(type);
+  if (kind) return callOf(message, item, base, kind);
+  if (OUTPUT_TYPES.has(type)) return resultOf(message, item, base);
+  if (type === 'reasoning') {
+    const text = [...asArray(item.summary), ...asArray(item.content)].map(
+      (piece) => asString(asObject(piece).text) ?? '',
+    );
+    return {
+      kind: 'reasoning',
+      message,
+      path: WHOLE,
+      raw: item,
+      text: text.join('\n'),
+      seal: asString(item.encrypted_content),
+    };
+  }
+  const other = otherPart(message, WHOLE, item, type ?? 'item_reference');
+  return { ...other, essential: ESSENTIAL.has(type), refersTo: asString(item.approval_request_id) };
+}
+
+function callOf(message: Message, item: JsonObject, base: Path, { input, traits }: CallKind): Call {
+  const server = isServerSide(item);
+  return {
+    kind: 'call',
+    message,
+    path: WHOLE,
+    raw: item,
+    id: pairingIdOf(item),
+    name: asString(item.name) ?? String(item.type).replace(/_call$/, ''),
+    input: item[input],
+    inputPath: item.type === 'function_call' ? [...base, input] : undefined,
+    server,
+    // The server's own search is accepted with no output.
+    deferred: server || item.async === true,
+    refersTo: asString(asObject(item.caller).caller_id),
+    ...traits,
+  };
+}
+
+function resultOf(message: Message, item: JsonObject, base: Path): Result {
+  const { type } = item;
+  const name = asString(item.name);
+  // Clients inject a named output that no call asked for, and OpenAI takes it.
+  const injected = type === 'function_call_output' && !isPresent(item.call_id) && name !== undefined;
+  const server = isServerSide(item);
+  return {
+    kind: 'result',
+    message,
+    path: WHOLE,
+    raw: item,
+    id: injected ? undefined : pairingIdOf(item),
+    name,
+    content: outputOf(message, item, [...base, 'output']),
+    isError: item.status === 'failed' || undefined,
+    rigid: type === 'computer_call_output' || !('output' in item),
+    server,
+    standalone: injected || server,
+  };
+}
+
+function outputOf(message: Message, item: JsonObject, path: Path): Content[] {
+  const { type, output } = item;
+  if (type === 'computer_call_output') {
+    return [
+      mediaPart(
+        message,
+        path,
+        { ...asObject(output), type: 'input_image' },
+        { medium: 'image', ...sourceOf(asObject(output).image_url) },
+      ),
+    ];
+  }
+  if (type === 'shell_call_output') {
+    const streams = asArray(output).flatMap((chunk) => [asObject(chunk).stdout, asObject(chunk).stderr]);
+    return [textPart(message, path, output, streams.filter(Boolean).join('\n'))];
+  }
+  if (type === 'mcp_approval_response')
+    return jsonOutput(message, path, { approve: item.approve, reason: item.reason });
+  return 'output' in item ? readOutput(message, path, output) : jsonOutput(message, path, item.tools ?? item.result);
+}
+
+/** The field by which an item pairs. */
+export function idFieldOf({ type, call_id }: JsonObject): string {
+  if (type === 'mcp_approval_response') return 'approval_request_id';
+  return type === 'mcp_approval_request' || (type === 'local_shell_call_output' && !isPresent(call_id))
+    ? 'id'
+    : 'call_id';
+}
+
+function pairingIdOf(item: JsonObject): string | undefined {
+  const id = item[idFieldOf(item)];
+  return !isPresent(id) && String(item.type).startsWith('tool_search') ? undefined : idOf(id);
+}
+
+/** The Responses item that a message is, whether or not a session's record wraps it. */
+export function itemOf({ raw }: Message): { item: JsonObject; base: Path } {
+  return raw.type === 'response_item' ? { item: asObject(raw.payload), base: ['payload'] } : { item: raw, base: WHOLE };
+}
+
+/** A call to a tool that a search found makes no sense without that search. */
+export function linkSearchedTools(messages: readonly Message[]): void {
+  const searches = new Map<unknown, string | undefined>();
+  for (const { parts } of messages) {
+    const [part] = parts;
+    if (part?.kind === 'result')
+      for (const tool of asArray(asObject(part.raw).tools)) searches.set(asObject(tool).name, part.id);
+    else if (part?.kind === 'call') part.refersTo ??= searches.get(asObject(part.raw).namespace ?? part.name);
+  }
+}
+
+/** Only reasoning that has one of OpenAI's own ids is checked against what followed it. */
+export function storedReasoningIdOf({ type, id }: JsonObject): string | undefined {
+  return type === 'reasoning' && typeof id === 'string' && id.startsWith('rs_') ? id : undefined;
+}

@@ -1,0 +1,27 @@
+import { asObject } from '../../../json/value.js';
+import { assistant, user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { setField } from '../../../transcript/edits.js';
+import { input } from '../examples.js';
+
+export const assistantInputText: Rule = {
+  name: 'assistant-input-text',
+  summary: "An assistant message has a part of the type `input_text`, which is the user's.",
+  remedy: 'Makes it `output_text`.',
+  refusals: { responses: "Invalid value: 'input_text'. Supported values are: 'output_text' and 'refusal'." },
+  example: {
+    broken: input([user(), assistant([{ type: 'input_text', text: 'High at 06:10.' }]), user('And at Cork?')]),
+  },
+  check({ pairing }, report) {
+    for (const { parts } of pairing.turns) {
+      for (const at of parts) {
+        if (asObject(at.raw).type !== 'input_text') continue;
+        report({
+          at,
+          message: 'the assistant has an input_text part',
+          fix: () => [setField(at, [...at.path, 'type'], 'output_text')],
+        });
+      }
+    }
+  },
+};

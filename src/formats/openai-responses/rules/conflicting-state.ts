@@ -1,0 +1,18 @@
+import { asObject, isPresent } from '../../../json/value.js';
+import { user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { input } from '../examples.js';
+
+export const conflictingState: Rule = {
+  name: 'conflicting-state',
+  summary: 'A request has both `previous_response_id` and `conversation`. It can go on from only one of them.',
+  example: {
+    broken: input([user()], { previous_response_id: 'resp_1', conversation: 'conv_1' }),
+    mended: input([user()], { conversation: 'conv_1' }),
+  },
+  check({ transcript }, report) {
+    const { previous_response_id, conversation } = asObject(transcript.root);
+    if (!isPresent(previous_response_id) || !isPresent(conversation)) return;
+    report({ field: ['conversation'], message: 'the request has both previous_response_id and conversation' });
+  },
+};

@@ -1,0 +1,33 @@
+import { stringify } from '../../../json/text.js';
+import type { JsonObject } from '../../../json/value.js';
+import { user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { deleteField, drop } from '../../../transcript/edits.js';
+import { functionCall, functionOutput, input } from '../examples.js';
+import { idFieldOf, itemOf } from '../items.js';
+
+export const duplicateItemId: Rule = {
+  name: 'duplicate-item-id',
+  summary: 'Two items have one `id`, usually because a response was appended twice.',
+  remedy: 'Drops a later item that is a copy. One that differs is kept, without its id.',
+  refusals: { responses: 'Duplicate item found with id …. Remove duplicate items from your input and try again.' },
+  example: { broken: input([user(), functionCall({ id: 'fc_1' }), functionCall({ id: 'fc_1' }), functionOutput()]) },
+  check({ transcript }, report) {
+    const firsts = new Map<unknown, JsonObject>();
+    for (const at of transcript.messages) {
+      const { item, base } = itemOf(at);
+      if (!item.id || idFieldOf(item) === 'id') continue;
+      const first = firsts.get(item.id);
+      if (!first) firsts.set(item.id, item);
+      // A second output of one call is a duplicate result, which is another rule's finding.
+      else if (at.role !== 'tool' || first.call_id !== item.call_id) {
+        const isCopy = (): boolean => item.type === 'reasoning' || stringify(first) === stringify(item);
+        report({
+          at,
+          message: 'the item has the id of an earlier one',
+          fix: () => [isCopy() ? drop(at) : deleteField(at, [...base, 'id'])],
+        });
+      }
+    }
+  },
+};

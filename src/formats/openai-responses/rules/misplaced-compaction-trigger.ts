@@ -1,0 +1,17 @@
+import { user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { input } from '../examples.js';
+
+const trigger = { type: 'compaction_trigger' };
+
+export const misplacedCompactionTrigger: Rule = {
+  name: 'misplaced-compaction-trigger',
+  summary: 'A `compaction_trigger` is not the last item.',
+  example: { broken: input([trigger, user()]), mended: input([user(), trigger]) },
+  check({ transcript: { messages } }, report) {
+    for (const at of messages) {
+      if (at.raw.type === trigger.type && at !== messages.at(-1))
+        report({ at, message: 'the compaction trigger is not last' });
+    }
+  },
+};

@@ -1,0 +1,20 @@
+import { lazy } from '../../../lists.js';
+import { user } from '../../../rules/examples.js';
+import { demote, named, runEnds } from '../../../rules/fixes.js';
+import type { Rule } from '../../../rules/rule.js';
+import { functionOutput, input } from '../examples.js';
+
+export const outputWithoutCallId: Rule = {
+  name: 'output-without-call-id',
+  summary: 'An output has a name and no `call_id`, as Codex injects them. OpenAI takes that; DeepSeek does not.',
+  remedy: 'Turns it into user text, fenced and labelled as tool output.',
+  refusals: { responses: "missing field 'call_id'" },
+  example: { broken: input([user(), functionOutput({ name: 'tide' })]), options: { target: 'deepseek' } },
+  check({ transcript, pairing }, report) {
+    const ends = lazy(() => runEnds(transcript));
+    for (const at of pairing.orphans) {
+      if (at.id === undefined && !at.server)
+        report({ at, message: `${named(at)} has no call_id`, fix: () => demote(at, ends()) });
+    }
+  },
+};

@@ -1,0 +1,24 @@
+import { user } from '../../../rules/examples.js';
+import type { Rule } from '../../../rules/rule.js';
+import { drop } from '../../../transcript/edits.js';
+import { functionCall, functionOutput, input, reasoning } from '../examples.js';
+import { itemOf, storedReasoningIdOf } from '../items.js';
+
+export const unstoredReasoning: Rule = {
+  name: 'unstored-reasoning',
+  summary:
+    'With `store: false`, a reasoning item has no `encrypted_content`, or an item is only a reference. The provider has nothing to look up.',
+  remedy: 'Drops the reasoning item, and the ids of the rest of its response.',
+  refusals: { responses: 'Items are not persisted when `store` is set to false.' },
+  example: { broken: input([user(), reasoning({}), functionCall({ id: 'fc_1' }), functionOutput()], { store: false }) },
+  check({ transcript: { messages, stateless } }, report) {
+    if (!stateless) return;
+    for (const at of messages) {
+      const { item } = itemOf(at);
+      if (item.type === 'item_reference')
+        report({ at, message: 'the item refers to one that was not stored', doubtful: true });
+      if (!storedReasoningIdOf(item) || item.encrypted_content) continue;
+      report({ at, message: 'the reasoning item has no encrypted_content, and was not stored', fix: () => [drop(at)] });
+    }
+  },
+};

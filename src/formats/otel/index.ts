@@ -1,0 +1,88 @@
+/** OpenTelemetry's GenAI messages, bare or as the attribute of a span. */
+import { set } from '../../json/patch.js';
+import { textOf } from '../../json/text.js';
+import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import type { Message, Part } from '../../transcript/model.js';
+import { jsonOutput, mediaPart, mediumOf, otherPart, spellBlocks, spellText, textPart } from '../common/content.js';
+import { modelField, readMessages, readPreamble, roleField } from '../common/messages.js';
+import { readTools } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { locateInSpans } from './spans.js';
+
+const textBlock = (content: string): JsonObject => ({ type: 'text', content });
+/** pydantic-ai writes `result`. */
+const responseField = (part: JsonObject): string => ('result' in part && !('response' in part) ? 'result' : 'response');
+
+function recognize({ role, parts }: JsonObject): Evidence {
+  if (!Array.isArray(parts) || typeof role !== 'string') return Evidence.none;
+  const blocks = parts.map(asObject);
+  if (blocks.some(({ type }) => type === 'tool_call' || type === 'tool_call_response')) return Evidence.calls;
+  return blocks.some(({ type, content, uri }) => isPresent(type) && isPresent(content ?? uri))
+    ? Evidence.marked
+    : Evidence.plain;
+}
+
+function readParts(message: Message, key: string): void {
+  const parts = message.raw[key];
+  if (typeof parts === 'string' && parts) message.parts.push(textPart(message, [key], parts, parts));
+  asArray(parts).forEach((raw, index) => {
+    message.parts.push(readPart(message, [key, index], raw));
+  });
+}
+
+function readPart(message: Message, path: Path, raw: unknown): Part {
+  const part = asObject(raw);
+  const { type, content } = part;
+  // An id may be null, or a list.
+  const id = textOf(part.id) || undefined;
+  const name = asString(part.name);
+  if (type === 'tool_call') return { kind: 'call', message, path, raw, id, name: name ?? '', input: part.arguments };
+  if (type === 'tool_call_response') {
+    const field = responseField(part);
+    return {
+      kind: 'result',
+      message,
+      path,
+      raw,
+      id,
+      name,
+      content: jsonOutput(message, [...path, field], part[field]),
+    };
+  }
+  if (type === 'text' && typeof content === 'string') return textPart(message, path, raw, content);
+  if (type === 'reasoning' || type === 'thinking')
+    return { kind: 'reasoning', message, path, raw, text: textOf(content) };
+  if (type !== 'blob' && type !== 'uri' && type !== 'file') return otherPart(message, path, raw, type);
+  const mimeType = asString(part.mime_type);
+  return mediaPart(message, path, raw, {
+    medium: mediumOf(mimeType ?? asString(part.modality)),
+    mimeType,
+    data: asString(content),
+    url: asString(part.uri),
+  });
+}
+
+export const otel: Format = {
+  name: 'otel',
+  turns: { joinsAssistant: true, results: 'next-run', resultRole: 'tool' },
+  recognize,
+  locate: (record) => locateInSpans(record).map((place) => ({ ...place, format: otel })),
+
+  read: (site) => ({
+    ...site,
+    format: otel,
+    messages: readMessages(site, roleField, (message) => readParts(message, 'parts')),
+    preamble: readPreamble(site, (preamble) => readParts(preamble, 'system')),
+    tools: readTools(site.root),
+    model: modelField(site),
+    purpose: 'log',
+  }),
+
+  write: {
+    message: (role, content) => ({ role, parts: spellBlocks(content, textBlock) }),
+    text: textBlock,
+    result: ({ raw, name }, response) => ({ type: 'tool_call_response', id: asObject(raw).id ?? null, name, response }),
+    content: ({ path, raw }, content) => [set([...path, responseField(asObject(raw))], spellText(content))],
+    id: ({ path }, id) => [set([...path, 'id'], id)],
+  },
+};

@@ -1,0 +1,51 @@
+/** Finds the histories in OTLP JSON, and in the flatter spans that other exporters write. */
+import { UnclearInput } from '../../errors.js';
+import { set } from '../../json/patch.js';
+import { asArray, asObject, type JsonObject, type Path } from '../../json/value.js';
+import type { Place } from '../format.js';
+import { attributeIn } from './attributes.js';
+
+const NESTS = ['resourceSpans', 'scopeSpans', 'spans', 'events', 'resourceLogs', 'scopeLogs', 'logRecords', 'batches'];
+
+/** Together these make a body that the adapter can read. */
+const FIELDS = {
+  messages: 'gen_ai.input.messages',
+  system: 'gen_ai.system_instructions',
+  tools: 'gen_ai.tool.definitions',
+  model: 'gen_ai.request.model',
+};
+
+export function locateInSpans(holder: JsonObject, path: Path = []): Place[] {
+  const own = placeIn(holder.attributes, [...path, 'attributes']) ?? placeIn(holder, path);
+  const nested = NESTS.flatMap((key) =>
+    asArray(holder[key]).flatMap((child, index) => locateInSpans(asObject(child), [...path, key, index])),
+  );
+  return own ? [own, ...nested] : nested;
+}
+
+function placeIn(attributes: unknown, path: Path): Place | undefined {
+  const messages = attributeIn(attributes, path, FIELDS.messages);
+  if (!messages) return undefined;
+  if (!Array.isArray(messages.value)) {
+    throw new UnclearInput(
+      `${FIELDS.messages} is not a list of messages: the exporter may have cut it at its limit for attribute length`,
+    );
+  }
+  const found = Object.entries(FIELDS).flatMap(([field, name]) => {
+    const attribute = field === 'messages' ? messages : attributeIn(attributes, path, name);
+    return attribute ? [{ field, attribute }] : [];
+  });
+  return {
+    path: messages.path,
+    site: {
+      root: Object.fromEntries(found.map(({ field, attribute }) => [field, attribute.value])),
+      list: ['messages'],
+      inner: [],
+    },
+    encode: (root, origins) =>
+      found.flatMap(({ field, attribute }) => {
+        const value = asObject(root)[field];
+        return value === attribute.value ? [] : set(attribute.path, attribute.spell(value, origins));
+      }),
+  };
+}

@@ -1,0 +1,94 @@
+/** Hermes writes calls and results as tagged stretches of a message's text. A part's path ends in its stretch's index. */
+import { type Change, patch, set } from '../../json/patch.js';
+import { stringify } from '../../json/text.js';
+import { asObject, asString, type Path } from '../../json/value.js';
+import type { Message, Part } from '../../transcript/model.js';
+import { isBlank } from '../../transcript/notes.js';
+import { jsonOutput, textPart } from '../common/content.js';
+import { parseLiteral } from './python.js';
+
+const TAGS = { assistant: 'tool_call', tool: 'tool_response' } as const;
+
+export const responseTag = (name: string | undefined, content: string): string =>
+  `<tool_response>\n${stringify({ name, content })}\n</tool_response>`;
+
+function tagOf({ role, raw }: Message): string | undefined {
+  // Some datasets put results in the human's turn.
+  if (role === 'user') return String(raw.value).trimStart().startsWith('<tool_response>') ? TAGS.tool : undefined;
+  return role === 'assistant' || role === 'tool' ? TAGS[role] : undefined;
+}
+
+/** Joined, the stretches are the text again. The space after a tag belongs to it. */
+function stretchesOf(message: Message): string[] {
+  const tag = tagOf(message);
+  const text = asString(message.raw.value) ?? '';
+  return (tag ? text.split(new RegExp(`(<${tag}>.*?(?:</${tag}>\\s*|$))`, 's')) : [text]).filter(Boolean);
+}
+
+export function readTagged(message: Message): void {
+  const tag = tagOf(message);
+  const stretches = stretchesOf(message);
+  const untagged = message.role === 'tool' && !stretches.some((stretch) => stretch.startsWith(`<${tag}>`));
+  (untagged && stretches.length === 0 ? [''] : stretches).forEach((stretch, index) => {
+    const path = ['value', index];
+    if (untagged) message.parts.push(resultIn(message, path, stretch, stretch));
+    else if (tag && stretch.startsWith(`<${tag}>`)) {
+      const body = stretch
+        .slice(tag.length + 2)
+        .trimEnd()
+        .replace(`</${tag}>`, '')
+        .trim();
+      message.parts.push((tag === TAGS.tool ? resultIn : callIn)(message, path, stretch, body));
+    } else if (!isBlank(stretch)) message.parts.push(textPart(message, path, stretch, stretch));
+  });
+}
+
+/** The name can often be read from a body that cannot be parsed. */
+const nameIn = (body: string): string | undefined => /^\{\s*["']name["']\s*:\s*["']([^"']+)/.exec(body)?.[1];
+
+function callIn(message: Message, path: Path, raw: string, body: string): Part {
+  const call = asObject(parseLiteral(body));
+  const name = asString(call.name);
+  return {
+    kind: 'call',
+    message,
+    path,
+    raw,
+    id: undefined,
+    name: name ?? nameIn(body) ?? '',
+    input: name ? (call.arguments ?? call.parameters) : body,
+  };
+}
+
+function resultIn(message: Message, path: Path, raw: string, body: string): Part {
+  const response = asObject(parseLiteral(body));
+  const wrapped = 'content' in response && 'name' in response;
+  return {
+    kind: 'result',
+    message,
+    path,
+    raw,
+    id: undefined,
+    name: wrapped ? asString(response.name) : undefined,
+    content: jsonOutput(message, path, wrapped ? response.content : body),
+  };
+}
+
+export function joinStretches(stretches: readonly unknown[]): string {
+  return stretches.reduce<string>(
+    (text, stretch) => text + (text.endsWith('>') && String(stretch).startsWith('<') ? '\n' : '') + stretch,
+    '',
+  );
+}
+
+/** Turns changes to stretches into one change to the text. */
+export function settleStretches(message: Message, changes: Change[]): Change[] {
+  const isToStretch = ({ path }: Change): boolean => path[0] === 'value' && path.length === 2;
+  if (!changes.some(isToStretch)) return changes;
+  const { value } = patch(
+    { value: stretchesOf(message).concat(message.raw.value ? [] : ['']) },
+    changes.filter(isToStretch),
+    new Map(),
+  );
+  return [...changes.filter((change) => !isToStretch(change)), set(['value'], joinStretches(value))];
+}

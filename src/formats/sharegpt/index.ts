@@ -1,0 +1,107 @@
+/** ShareGPT training data, with calls as entries of their own or in Hermes tags. Neither has ids. */
+import { set } from '../../json/patch.js';
+import { parseExact } from '../../json/text.js';
+import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
+import type { Message, Role, Site, Transcript } from '../../transcript/model.js';
+import { readContent, spellText } from '../common/content.js';
+import { entriesOf, modelField, readMessages, readPreamble, roleNamed } from '../common/messages.js';
+import { readTool } from '../common/tools.js';
+import { Evidence, type Format } from '../format.js';
+import { joinStretches, readTagged, responseTag, settleStretches } from './hermes.js';
+import { isCallEntry, readEntry, settleObservation } from './roles.js';
+
+const ROLES = new Map<string, Role>([
+  ['gpt', 'assistant'],
+  ['chatgpt', 'assistant'],
+  ['function_call', 'assistant'],
+  ['observation', 'tool'],
+  ['function_response', 'tool'],
+]);
+const SPEAKERS = { system: 'system', user: 'human', assistant: 'gpt', tool: 'tool', other: 'human' } as const;
+
+function roleOf({ from }: JsonObject): Role | undefined {
+  return typeof from === 'string' ? (ROLES.get(from.toLowerCase()) ?? roleNamed(from)) : undefined;
+}
+
+const hasCallTag = (entry: JsonObject): boolean =>
+  roleOf(entry) === 'assistant' && String(entry.value).includes('<tool_call>');
+
+function recognize(entry: JsonObject): Evidence {
+  const role = 'value' in entry ? roleOf(entry) : undefined;
+  if (!role || role === 'other') return Evidence.none;
+  return role === 'tool' || isCallEntry(entry) || hasCallTag(entry) ? Evidence.calls : Evidence.marked;
+}
+
+function transcriptOf(site: Site, format: Format, messages: Message[]): Transcript {
+  const { system, tools } = asObject(site.root);
+  return {
+    ...site,
+    format,
+    messages,
+    preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], system)),
+    // The definitions are JSON within a string, so none has a place of its own.
+    tools: asArray(typeof tools === 'string' ? parseExact(tools) : tools).map((tool) => ({
+      ...readTool(tool, ['tools']),
+      raw: tools,
+    })),
+    model: modelField(site),
+    purpose: 'training',
+  };
+}
+
+export const sharegpt: Format = {
+  name: 'sharegpt',
+  rules: { 'broken-alternation': 'warning' },
+  turns: { results: 'next-run', fallback: 'order' },
+  recognize,
+
+  dialect(site) {
+    const entries = entriesOf(site).map(asObject);
+    const tagged = entries.some(
+      (entry) => hasCallTag(entry) || (roleOf(entry) === 'tool' && asString(entry.value)?.includes('<tool_response>')),
+    );
+    return tagged && !entries.some(isCallEntry) ? hermes : sharegpt;
+  },
+
+  read(site) {
+    let previous: Message | undefined;
+    const messages = readMessages(site, roleOf, (message) => {
+      readEntry(message, previous);
+      previous = message;
+    });
+    return transcriptOf(site, sharegpt, messages);
+  },
+
+  write: {
+    message: (role, content) => ({ from: SPEAKERS[role], value: spellText(content) }),
+    result: (_, value) => ({ from: 'observation', value }),
+    content(result, content) {
+      const { parts } = result.message;
+      return [set(parts.length > 1 ? ['value', parts.indexOf(result)] : ['value'], spellText(content))];
+    },
+    id: () => [],
+    settle: settleObservation,
+  },
+};
+
+const hermes: Format = {
+  ...sharegpt,
+  rules: {},
+  turns: { results: 'next-run', resultRole: 'tool', fallback: 'order' },
+  read: (site) => transcriptOf(site, hermes, readMessages(site, roleOf, readTagged)),
+  write: {
+    message: (role, content) => ({
+      from: SPEAKERS[role],
+      value: joinStretches(content.map((item) => spellText([item]))),
+    }),
+    result: ({ name }, text) => responseTag(name, text),
+    content: ({ path, name }, content) => [
+      set(
+        path,
+        name ? responseTag(name, spellText(content)) : `<tool_response>\n${spellText(content)}\n</tool_response>`,
+      ),
+    ],
+    id: () => [],
+    settle: settleStretches,
+  },
+};

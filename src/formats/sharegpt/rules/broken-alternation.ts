@@ -1,0 +1,36 @@
+import type { Rule } from '../../../rules/rule.js';
+import { insertMessage } from '../../../transcript/edits.js';
+import { note, USER_FILLER } from '../../../transcript/notes.js';
+
+const human = { from: 'human', value: 'Tide at Brest?' };
+
+export const brokenAlternation: Rule = {
+  name: 'broken-alternation',
+  summary:
+    '`human` and `observation` must take the odd places, and `gpt` and `function_call` the even ones. Trainers skip an example in which they do not.',
+  remedy: 'Fills the gap with a short entry from the other side.',
+  example: {
+    broken: { conversations: [human, { ...human, value: 'In local time.' }, { from: 'gpt', value: 'High at 06:10.' }] },
+  },
+  check({ transcript, revision }, report) {
+    let assistantsTurn = false;
+    for (const at of transcript.messages) {
+      if (at.role === 'system' || at.role === 'other') continue;
+      const speaks = at.role === 'assistant';
+      // Nothing may come between a call and its observation, and an orphan is another rule's finding.
+      if (speaks !== assistantsTurn && at.role !== 'tool') {
+        report({
+          at,
+          message: `this entry is in the place of ${speaks ? 'a human or an observation' : 'the assistant'}`,
+          caused: revision.steps.length > 0,
+          fix: () => [
+            speaks
+              ? insertMessage(at.index, 'user', USER_FILLER)
+              : insertMessage(at.index, 'assistant', note('no reply was recorded.')),
+          ],
+        });
+      }
+      assistantsTurn = !speaks;
+    }
+  },
+};

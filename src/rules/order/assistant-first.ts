@@ -1,0 +1,22 @@
+import { converse } from '../../formats/bedrock/examples.js';
+import { insertMessage } from '../../transcript/edits.js';
+import { USER_FILLER } from '../../transcript/notes.js';
+import { assistant, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const assistantFirst: Rule = {
+  name: 'assistant-first',
+  summary: 'The history opens on the assistant. On Bedrock, Claude accepts that and other models do not.',
+  remedy: 'Puts a short user turn before it.',
+  refusals: { bedrock: 'A conversation must start with a user message.' },
+  example: { broken: converse([assistant([{ text: 'Ask me about tides.' }]), user([{ text: 'Tide at Brest?' }])]) },
+  check({ transcript: { messages, continues }, model }, report) {
+    const at = messages.find(({ role }) => role !== 'system' && role !== 'other');
+    if (at?.role !== 'assistant' || continues || model?.family === 'claude') return;
+    report({
+      at,
+      message: 'the history opens on the assistant',
+      fix: () => [insertMessage(at.index, 'user', USER_FILLER)],
+    });
+  },
+};

@@ -1,0 +1,26 @@
+import { contents, functionCall, functionResponse, modelParts, userParts } from '../../formats/gemini/examples.js';
+import { insertMessage } from '../../transcript/edits.js';
+import { USER_FILLER } from '../../transcript/notes.js';
+import { named } from '../fixes.js';
+import type { Rule } from '../rule.js';
+
+export const callTurnFirst: Rule = {
+  name: 'call-turn-first',
+  summary: 'The history opens on a call, usually because it was trimmed or compacted.',
+  remedy: 'Puts a short user turn before it.',
+  refusals: {
+    gemini:
+      'Please ensure that function call turn comes immediately after a user turn or after a function response turn.',
+  },
+  example: { broken: contents([modelParts(functionCall()), userParts(functionResponse())]) },
+  check({ transcript: { messages, continues }, pairing }, report) {
+    const [turn] = pairing.turns;
+    const call = turn?.exchanges.find(({ call }) => !call.server)?.call;
+    if (!turn || !call || continues || messages.slice(0, turn.first.index).some(({ role }) => role === 'user')) return;
+    report({
+      at: call,
+      message: `the history opens on ${named(call)}`,
+      fix: () => [insertMessage(turn.first.index, 'user', USER_FILLER)],
+    });
+  },
+};

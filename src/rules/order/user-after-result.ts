@@ -1,0 +1,32 @@
+import { insertMessage } from '../../transcript/edits.js';
+import { ASSISTANT_FILLER } from '../../transcript/notes.js';
+import { calling, chatCall, tool, user } from '../examples.js';
+import type { Rule } from '../rule.js';
+
+export const userAfterResult: Rule = {
+  name: 'user-after-result',
+  summary: 'A user message directly follows a result. Some hosts of Mistral models refuse that.',
+  remedy: 'Puts a short assistant message between them.',
+  refusals: { chat: "Unexpected role 'user' after role 'tool'" },
+  example: {
+    broken: [user(), calling(chatCall('Rt5Kp2Zq8')), tool('Rt5Kp2Zq8'), user('And at Cork?')],
+    options: { target: 'mistral' },
+  },
+  check({ transcript: { messages } }, report) {
+    for (const at of messages) {
+      const last = messages[at.index - 1];
+      if (
+        at.role !== 'user' ||
+        at.parts[0]?.kind === 'result' ||
+        last?.role === 'assistant' ||
+        last?.parts.at(-1)?.kind !== 'result'
+      )
+        continue;
+      report({
+        at,
+        message: 'a user message directly follows a result',
+        fix: () => [insertMessage(at.index, 'assistant', ASSISTANT_FILLER)],
+      });
+    }
+  },
+};
