@@ -1,1 +1,21 @@
-export {};
+import { type Collapsed, collapse as collapseRevision } from '../collapse/transcript/collapse.js';
+import type { CollapseOptions } from '../collapse/transcript/options.js';
+import { warningsOf } from '../rules/repair.js';
+import { type History, open } from './input.js';
+import { type RewriteResult, resultOf } from './repair.js';
+
+export type { LoopRecord } from '../collapse/transcript/savings.js';
+export type { CollapseOptions };
+
+export interface CollapseResult<T> extends RewriteResult<T>, Pick<Collapsed, 'tokens' | 'saved' | 'loops'> {
+  warnings: string[];
+}
+
+/** Repairs a history and folds its repeated calls. */
+export function collapse<T extends History>(input: T, given: CollapseOptions = {}): CollapseResult<T> {
+  const options = { ...given };
+  const opened = open(input, options);
+  const collapsed = collapseRevision(opened.revision, options);
+  const { revision, tokens, saved, loops } = collapsed;
+  return { ...resultOf(opened, collapsed, options), tokens, saved, loops, warnings: warningsOf(revision, options) };
+}

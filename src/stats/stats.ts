@@ -1,8 +1,9 @@
+import { savingsIn } from '../collapse/transcript/savings.js';
 import type { ValidateOptions } from '../options.js';
 import { judge } from '../rules/validate.js';
 import { meterFor } from '../tokens/meter-for.js';
 import type { Revision } from '../transcript/revision.js';
-import { countConversation, countFindings, type Tally } from './tally.js';
+import { countConversation, countFindings, countSavings, type Tally } from './tally.js';
 
 export interface StatsOptions extends ValidateOptions {
   /** Also count the conversations that exceed this many tokens. */
@@ -11,7 +12,9 @@ export interface StatsOptions extends ValidateOptions {
 
 /** Adds everything that `stats` says of one conversation to a tally. */
 export function measure(tally: Tally, revision: Revision, options: StatsOptions): void {
-  countConversation(tally, revision, meterFor(revision.transcript, options));
+  const meter = meterFor(revision.transcript, options);
+  countConversation(tally, revision, meter);
+  countSavings(tally, savingsIn(revision, options, meter));
   countFindings(
     tally,
     judge(revision, options).map(({ check, severity }) => ({ rule: check.rule.name, severity })),

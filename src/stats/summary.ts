@@ -1,4 +1,5 @@
 /** A tally as users see it: what `stats --format json` prints, and what the library returns. */
+import type { LoopRecord } from '../collapse/transcript/savings.js';
 import { sum } from '../lists.js';
 import type { Message, Usage } from '../transcript/model.js';
 import { addFields, type LargeResult, type Tally, type TokenKind, type ToolTally } from './tally.js';
@@ -17,6 +18,10 @@ export interface Stats {
   /** The costliest first. `tokens` covers arguments and results. */
   byTool: (ToolTally & { name: string; errorRate: number })[];
   largestResults: LargeResult[];
+  /** How many results `collapse` would turn into notes, and the tokens that this would save. */
+  collapsible: { results: number; saved: number };
+  /** `saved` is the part of that saving which lies in loops. */
+  loops: { count: number; saved: number; largest: LoopRecord[] };
   faults: { errors: number; warnings: number; byRule: Record<string, number> };
   /** Tokens per conversation. */
   sizes: Record<'min' | 'p50' | 'p90' | 'p99' | 'max', number>;
@@ -52,6 +57,8 @@ export function summarize(tally: Tally, budget?: number): Stats {
       .map(([name, row]) => ({ name, ...row, errorRate: row.results && row.errors / row.results }))
       .sort((a, b) => b.tokens - a.tokens),
     largestResults: tally.largestResults,
+    collapsible: tally.collapsible,
+    loops: { ...tally.loops, largest: tally.largestLoops },
     faults: { errors, warnings, byRule: Object.fromEntries([...tally.byRule].sort(([, a], [, b]) => b - a)) },
     sizes: {
       min: percentile(0),

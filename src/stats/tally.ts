@@ -1,5 +1,6 @@
 /** Running totals over conversations. They are plain data, so tallies from several threads can be added up. */
-import { increase } from '../lists.js';
+import type { LoopRecord, Savings } from '../collapse/transcript/savings.js';
+import { increase, sum } from '../lists.js';
 import type { Finding } from '../rules/rule.js';
 import type { Meter } from '../tokens/meter.js';
 import type { Message, Part, Result, Usage } from '../transcript/model.js';
@@ -33,6 +34,9 @@ export interface Tally {
   /** How many conversations have each size. */
   sizes: Map<number, number>;
   largestResults: LargeResult[];
+  collapsible: Record<'results' | 'saved', number>;
+  loops: Record<'count' | 'saved', number>;
+  largestLoops: LoopRecord[];
   /** The size after each message, for the largest conversation. */
   growth: number[];
   /** By response, because a resumed session repeats the responses of the one it came from. */
@@ -60,6 +64,9 @@ export function emptyTally(): Tally {
     byRule: new Map(),
     sizes: new Map(),
     largestResults: [],
+    collapsible: { results: 0, saved: 0 },
+    loops: { count: 0, saved: 0 },
+    largestLoops: [],
     growth: [],
     usage: new Map(),
   };
@@ -130,10 +137,20 @@ export function countFindings(tally: Tally, findings: Iterable<Pick<Finding, 'ru
   }
 }
 
+export function countSavings(tally: Tally, savings: Savings): void {
+  const { loops } = savings;
+  addFields(tally.collapsible, savings);
+  addFields(tally.loops, { count: loops.length, saved: sum(loops, ({ saved }) => saved) });
+  keepLargestLoops(tally, loops);
+}
+
 export function addTally(total: Tally, tally: Tally): void {
   addFields(total.counts, tally.counts);
   addFields(total.byRole, tally.byRole);
   addFields(total.byKind, tally.byKind);
+  addFields(total.collapsible, tally.collapsible);
+  addFields(total.loops, tally.loops);
+  keepLargestLoops(total, tally.largestLoops);
   total.estimated ||= tally.estimated;
   for (const [tool, row] of tally.byTool) addFields(toolRow(total, tool), row);
   for (const [rule, count] of tally.byRule) increase(total.byRule, rule, count);
@@ -161,6 +178,11 @@ function toolRow({ byTool }: Tally, tool: string): ToolTally {
 
 function keepLargest(tally: Tally, results: LargeResult[]): void {
   tally.largestResults = [...tally.largestResults, ...results].sort((a, b) => b.tokens - a.tokens).slice(0, LARGEST);
+}
+
+function keepLargestLoops(tally: Tally, loops: LoopRecord[]): void {
+  const all = [...tally.largestLoops, ...loops];
+  tally.largestLoops = all.sort((a, b) => b.saved - a.saved || b.repeats - a.repeats).slice(0, LARGEST);
 }
 
 function keepLongest(tally: Tally, growth: number[]): void {

@@ -1,3 +1,34 @@
 import type { Command } from 'commander';
+import { settingsOf } from '../config.js';
+import { list, withExamples, withInputFlags, withOutputFlags, withRepairFlags } from '../flags.js';
+import { collapseJob } from '../jobs/collapse.js';
+import { runRewriter } from '../rewriting.js';
+import { counted, figure } from '../terminal.js';
 
-export function register(_program: Command): void {}
+export function register(program: Command): void {
+  const command = program
+    .command('collapse')
+    .description('fold repeated tool calls')
+    .option('--superseded', 'also clear an older, different result of the same read-only call')
+    .option('--drop-calls', 'also remove repeated read-only rounds whole, where no write lies between')
+    .addOption(list('--read-only <tools>', 'tools that change nothing, by name or glob'));
+  withInputFlags(withOutputFlags(withRepairFlags(command))).action(async (names: string[]) => {
+    const rewriter = { job: collapseJob, verb: 'Collapsed', describe };
+    process.exitCode = await runRewriter(names, rewriter, settingsOf(command));
+  });
+  withExamples(
+    command,
+    'convopack collapse log.jsonl > smaller.jsonl',
+    "convopack collapse --superseded --read-only 'get_*,search' --report edits.ndjson log.jsonl",
+  );
+}
+
+function describe(figures: ReadonlyMap<string, number>): string {
+  const [tokens = 0, saved = 0, loops = 0] = ['tokens', 'saved', 'loops'].map((name) => figures.get(name));
+  const before = tokens + saved;
+  const saving =
+    saved > 0
+      ? `${figure(saved)} of ${counted(before, 'token')} saved (${((100 * saved) / before).toFixed(1)}%)`
+      : 'no tokens saved';
+  return loops > 0 ? `${counted(loops, 'loop')} folded; ${saving}` : saving;
+}

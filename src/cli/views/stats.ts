@@ -9,9 +9,10 @@ const NAME_LENGTH = 32;
 
 export function renderStats(stats: Stats, budget: number | undefined, paint: Paint, width: number): string {
   const barWidth = Math.max(4, Math.min(24, width - 76));
+  const percent = (tokens: number): string => `${((100 * tokens) / (stats.tokens || 1)).toFixed(1)}%`;
   const share = (tokens: number): string[] => [
     figure(tokens),
-    `${((100 * tokens) / (stats.tokens || 1)).toFixed(1)}%`,
+    percent(tokens),
     paint.cyan(bar(tokens / (stats.tokens || 1), barWidth)),
   ];
   const section = (header: string[], rows: string[][], alignment: string): string[] =>
@@ -34,7 +35,7 @@ export function renderStats(stats: Stats, budget: number | undefined, paint: Pai
       'lrrl',
     );
   };
-  const { sizes, faults, byTool, growth, conversations } = stats;
+  const { sizes, faults, byTool, growth, conversations, loops, collapsible } = stats;
 
   const lines = [
     [
@@ -70,6 +71,25 @@ export function renderStats(stats: Stats, budget: number | undefined, paint: Pai
       ]),
       'lrl',
     ),
+    ...section(
+      ['Loops', 'times', 'saves', 'where'],
+      loops.largest.map((loop) => [
+        short(loop.kind === 'error' ? `one error: ${loop.tools[0]}` : loop.tools.join(' → ')),
+        figure(loop.repeats),
+        figure(loop.saved),
+        tailOf(placeOf(loop), width - NAME_LENGTH - 21),
+      ]),
+      'lrrl',
+    ),
+    ...(loops.count > loops.largest.length
+      ? [paint.dim(`and ${counted(loops.count - loops.largest.length, 'more loop')}; validate lists all`)]
+      : []),
+    ...(collapsible.results > 0
+      ? [
+          '',
+          `${paint.bold('Repeats')}  collapse would fold ${counted(collapsible.results, 'result')} and save ${counted(collapsible.saved, 'token')} (${percent(collapsible.saved)})`,
+        ]
+      : []),
     ...section(
       ['Billed, as logged', 'responses', 'input', 'cache read', 'cache write', 'output'],
       (stats.usage ?? []).map(({ model, responses, input, cacheRead, cacheWrite, output }) => [

@@ -1,3 +1,5 @@
+import { describeLoop, loopsIn } from '../../collapse/transcript/loops.js';
+import { policyFor } from '../../collapse/transcript/options.js';
 import type { JsonObject } from '../../json/value.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import type { Rule } from '../rule.js';
@@ -6,6 +8,12 @@ const round = (id: string): JsonObject[] => [calling(chatCall(id)), tool(id)];
 
 export const toolLoop: Rule = {
   name: 'tool-loop',
-  summary: 'The agent makes the same calls again and again, with the same results.',
+  summary:
+    'The agent makes one call, or a short cycle of calls, again and again with the same results, or keeps getting one error. No provider refuses that, but each round is paid for.',
   example: { broken: [user(), ...round('t1'), ...round('t2'), ...round('t3')], mended: [user(), ...round('t1')] },
+  check({ transcript, pairing, options }, report) {
+    for (const loop of loopsIn(transcript, pairing, policyFor(transcript.format, options))) {
+      report({ at: loop.first, message: describeLoop(loop) });
+    }
+  },
 };

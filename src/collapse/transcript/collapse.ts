@@ -1,0 +1,36 @@
+import { type Repaired, repair } from '../../rules/repair.js';
+import { meterFor } from '../../tokens/meter-for.js';
+import type { Revision, Step } from '../../transcript/revision.js';
+import { foldRepeats } from './index.js';
+import type { CollapseOptions } from './options.js';
+import { type LoopRecord, loopRecords } from './savings.js';
+
+export interface Collapsed extends Repaired {
+  /** What the output counts, as `stats` counts it. */
+  tokens: number;
+  /** What the input counted, less `tokens`. Repairs and removed reasoning count too. */
+  saved: number;
+  /** The loops that were folded. */
+  loops: LoopRecord[];
+}
+
+export function collapse(input: Revision, options: CollapseOptions): Collapsed {
+  const meter = meterFor(input.transcript, options);
+  const start = repair(input, options);
+  const folding: Step[] = [];
+  let outcome = start;
+  // A repair after folding can join turns or rename ids, and so leave more to fold.
+  for (;;) {
+    const folded = foldRepeats(outcome.revision, options, meter);
+    if (folded === outcome.revision) break;
+    folding.push(...folded.steps.slice(outcome.revision.steps.length));
+    outcome = repair(folded, options);
+  }
+  const tokens = meter.total(outcome.revision.transcript);
+  return {
+    ...outcome,
+    tokens,
+    saved: outcome.revision === input ? 0 : meter.total(input.transcript) - tokens,
+    loops: loopRecords(start.revision, folding, options, meter).filter(({ saved }) => saved > 0),
+  };
+}
