@@ -1,1 +1,27 @@
-export {};
+import { convert as convertRevision } from '../convert/convert.js';
+import { type ConvertOptions, destinationOf } from '../convert/destination.js';
+import type { JsonObject } from '../json/value.js';
+import { findingsOf } from '../rules/validate.js';
+import { editsOf } from '../transcript/report.js';
+import { type History, open } from './input.js';
+import type { RewriteResult } from './repair.js';
+
+export type { ConvertOptions } from '../convert/destination.js';
+export type { OutputFormat } from '../convert/outputs/index.js';
+
+export interface ConvertResult<Body = JsonObject> extends RewriteResult<Body> {
+  /** A request body. It may share arguments and schemas with the input. */
+  output: Body;
+}
+
+/** `Body` is the type that you know the output by, such as an SDK's request parameters. */
+export function convert<Body = JsonObject>(input: History, given: ConvertOptions): ConvertResult<Body> {
+  const options = { ...given };
+  const { judging } = destinationOf(options);
+  const { body, revision, verdicts, edits, findings } = convertRevision(open(input, options).revision, options);
+  return {
+    output: body as Body,
+    edits: [...edits, ...editsOf(revision)],
+    findings: [...findings, ...findingsOf(revision, judging, verdicts)],
+  };
+}

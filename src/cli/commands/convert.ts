@@ -1,3 +1,29 @@
 import type { Command } from 'commander';
+import { OUTPUT_FORMATS } from '../../convert/outputs/index.js';
+import { ConvopackError } from '../../errors.js';
+import { settingsOf } from '../config.js';
+import { choice, withExamples, withInputFlags, withOutputFlags, withRepairFlags } from '../flags.js';
+import { type ConvertSettings, convertJob } from '../jobs/convert.js';
+import { runRewriter } from '../rewriting.js';
 
-export function register(_program: Command): void {}
+export function register(program: Command): void {
+  const command = program
+    .command('convert')
+    .description('hand a history to another provider or framework, as one request body per line')
+    .addOption(choice('--to <format>', 'the format to write', OUTPUT_FORMATS))
+    .option('--to-model <name>', 'the model that the output names');
+  withInputFlags(withOutputFlags(withRepairFlags(command))).action(async (names: string[]) => {
+    const settings = settingsOf<ConvertSettings>(command);
+    if (!settings.to) throw new ConvopackError(`convert needs --to, with one of ${OUTPUT_FORMATS.join(', ')}`);
+    if (settings.diff)
+      throw new ConvopackError('convert writes every line anew, so it has no diff: --dry-run lists the edits');
+    process.exitCode = await runRewriter(names, { job: convertJob, verb: 'Converted', writesLines: true }, settings);
+  });
+  command.options.find(({ long }) => long === '--diff')?.hideHelp();
+  withExamples(
+    command,
+    'convopack convert --to gemini log.jsonl | convopack pack -b 32k',
+    'convopack convert --to anthropic --to-model claude-sonnet-4-6 session.jsonl',
+    'convopack convert --to openai-chat --target mistral --dry-run log.jsonl',
+  );
+}
