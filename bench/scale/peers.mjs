@@ -3,11 +3,13 @@ import { closeSync, openSync, readSync, writeSync } from 'node:fs';
 
 const [mode, file, budget] = process.argv.slice(2);
 
-/** The quickest plain loop we know: blocking reads, split on bytes. It is about twice as fast as `readline`. */
+/** The quickest plain loop we know: blocking reads, split on bytes. */
 function* records() {
   const descriptor = openSync(file, 'r');
   const buffer = Buffer.allocUnsafeSlow(4 << 20);
-  for (let kept = 0, length; (length = readSync(descriptor, buffer, kept, buffer.length - kept)) > 0; ) {
+  for (let kept = 0; ; ) {
+    const length = readSync(descriptor, buffer, kept, buffer.length - kept);
+    if (length === 0) break;
     const bytes = buffer.subarray(0, kept + length);
     let start = 0;
     for (let end = bytes.indexOf(10); end !== -1; end = bytes.indexOf(10, start)) {

@@ -1,9 +1,11 @@
 /** Lines of a file, each with its original bytes, the records on it, and whatever damage it has. */
-import { isAscii, isUtf8 } from 'node:buffer';
+import { isAscii, isUtf8, transcode } from 'node:buffer';
 import { InputError } from '../errors.js';
+import { isDeeperThan } from '../json/scan.js';
 import type { Parsed } from '../json/splice.js';
 import { parse, parseExact } from '../json/text.js';
 import { isContainer, type JsonObject } from '../json/value.js';
+import { lazy } from '../lists.js';
 import { MAX_NESTING, NESTED_TOO_DEEP } from './limits.js';
 import { salvage } from './salvage.js';
 
@@ -26,6 +28,7 @@ export interface Line {
 
 export const LF = 0x0a;
 export const BOM = '\ufeff';
+const LARGE_BYTES = 1 << 20;
 const SOUND: readonly Damage[] = [];
 const MARKED: Damage = { rule: 'byte-order-mark', message: 'the line opens with a byte order mark' };
 const NOT_UTF8: Damage = { rule: 'invalid-utf8', message: 'the line holds bytes that are not UTF-8', lossy: true };
@@ -50,9 +53,11 @@ export function readLine(bytes: Buffer, number: number, exact: boolean): Line {
     damage = [MARKED, ...damage];
     text = text.slice(1);
   }
+  // Parsing takes a hundred bytes for each open bracket, so a large line is measured first.
+  if (bytes.length >= LARGE_BYTES && isDeeperThan(text, MAX_NESTING)) throw new InputError(NESTED_TOO_DEEP, number);
   const value = isBlank(text) ? undefined : read(text);
   // The text is decoded again if it is wanted, so that a large file is not held twice.
-  let records: Parsed[] = value === undefined ? [] : [{ value, text: () => textOf(bytes).slice(Number(marked)) }];
+  let records: Parsed[] = value === undefined ? [] : [{ value, text: lazy(() => textOf(bytes).slice(Number(marked))) }];
   if (value === undefined && !isBlank(text)) {
     const salvaged = salvage(text, read);
     records = salvaged.records;
@@ -71,9 +76,11 @@ export function countLines(bytes: Buffer): number {
   return count;
 }
 
-/** Latin-1 is the same for ASCII, and decodes several times faster. */
+/** Node's own UTF-8 decoder is the slowest of the three. `transcode` is costly to call, and makes a second copy. */
 function textOf(bytes: Buffer): string {
-  return bytes.toString(isAscii(bytes) ? 'latin1' : 'utf8');
+  if (isAscii(bytes)) return bytes.toString('latin1');
+  const suitsTranscode = bytes.length > 512 && bytes.length < LARGE_BYTES && isUtf8(bytes);
+  return suitsTranscode ? transcode(bytes, 'utf8', 'utf16le').toString('utf16le') : bytes.toString();
 }
 
 function isBlank(text: string): boolean {

@@ -12,6 +12,8 @@ export interface Span {
 export interface Child extends Span {
   key: string | undefined;
   valueStart: number;
+  /** The value's own children, where they are known already. */
+  elements: Child[] | undefined;
 }
 
 export const opens = (code: number): boolean => code === 0x7b || code === 0x5b;
@@ -54,6 +56,19 @@ export function endOfValue(text: string, start: number): number {
   return -1;
 }
 
+/** Whether the array or object that the text opens with has more than so many levels, closed or not. */
+export function isDeeperThan(text: string, levels: number): boolean {
+  let depth = 0;
+  for (let at = skipSpace(text, 0); at >= 0 && at < text.length; at++) {
+    const code = text.charCodeAt(at);
+    if (opens(code)) depth++;
+    else if (closes(code)) depth--;
+    else if (code === QUOTE) at = endOfString(text, at) - 1;
+    if (depth <= 0 || depth > levels) break;
+  }
+  return depth > levels;
+}
+
 function endOfLiteral(text: string, start: number): number {
   let at = start;
   for (; at < text.length; at++) {
@@ -76,8 +91,10 @@ export function childrenOf(text: string, start: number): Child[] {
       key = JSON.parse(text.slice(at, keyEnd));
       valueStart = skipSpace(text, skipSpace(text, keyEnd) + 1);
     }
-    const end = endOfValue(text, valueStart);
-    children.push({ key, start: at, valueStart, end });
+    // A list in an object is most of the text and is usually opened next, so it is scanned once for both.
+    const elements = keyed && text[valueStart] === '[' ? childrenOf(text, valueStart) : undefined;
+    const end = elements ? skipSpace(text, elements.at(-1)?.end ?? valueStart + 1) + 1 : endOfValue(text, valueStart);
+    children.push({ key, start: at, valueStart, end, elements });
     at = skipSpace(text, end);
     if (text[at] === ',') at = skipSpace(text, at + 1);
   }

@@ -1,6 +1,6 @@
 /** Writes a patched value as text, taking everything that no change touched from the original text. */
 import type { Origins } from './patch.js';
-import { type Child, childrenOf, endOfValue } from './scan.js';
+import { type Child, childrenOf } from './scan.js';
 import { stringify } from './text.js';
 import { isContainer, type JsonObject, type Path } from './value.js';
 
@@ -9,10 +9,12 @@ interface Spelling {
   text: string;
   start: number;
   end: number;
-  children?: Child[];
+  children: Child[] | undefined;
+  /** The spellings of its children have been noted. */
+  opened: boolean;
 }
 
-/** A parsed value, and a way to get its text back; the text may begin with spaces. */
+/** A parsed value, and a way to get its text back; the text is the value alone, with any spaces around it. */
 export interface Parsed {
   value: unknown;
   text(): string;
@@ -99,7 +101,7 @@ export class Splicer {
     if (root) {
       const text = root.text();
       const start = text.search(/[[{]/);
-      this.spellings.set(container, { text, start, end: endOfValue(text, start) });
+      this.spellings.set(container, { text, start, end: text.trimEnd().length, children: undefined, opened: false });
     } else {
       // It was moved here from elsewhere, or it is new.
       this.parents ??= parentsIn(this.roots.keys());
@@ -111,11 +113,14 @@ export class Splicer {
   }
 
   private open(container: object, spelling: Spelling): Child[] {
-    if (spelling.children) return spelling.children;
-    spelling.children = childrenOf(spelling.text, spelling.start);
-    spelling.children.forEach(({ key, valueStart, end }, index) => {
+    const { text, start, opened } = spelling;
+    spelling.children ??= childrenOf(text, start);
+    if (opened) return spelling.children;
+    spelling.opened = true;
+    spelling.children.forEach(({ key, valueStart, end, elements }, index) => {
       const child = (container as JsonObject)[key ?? index];
-      if (isContainer(child)) this.spellings.set(child, { text: spelling.text, start: valueStart, end });
+      if (isContainer(child))
+        this.spellings.set(child, { text, start: valueStart, end, children: elements, opened: false });
     });
     return spelling.children;
   }

@@ -2,19 +2,33 @@
 import { endOfString } from './scan.js';
 import { isContainer, type JsonObject, setField } from './value.js';
 
-const LONG_INTEGER = /[:,[]\s*-?\d{16}/;
 const STRING_OR_ODD_NUMBER = /"|NaN|-?Infinity|-?\d[\d.eE+-]*/g;
 /** Stands before a number that is carried through `JSON.parse` as a string. */
 const CARRIED = '\u0000\uffffnumber:';
+const LEVELS_SEARCHED = 64;
 
 /** The value, or `undefined` where the text is not JSON. The parser's message quotes content, so it is dropped. */
 export function parse(text: string): unknown {
-  return tryParse(text) ?? parseOddNumbers(text);
+  const value = tryParse(text);
+  return value === undefined && /NaN|Infinity/.test(text) ? parseOddNumbers(text) : value;
 }
 
 /** Like `parse`, but an integer too long for a double becomes a `bigint`. */
 export function parseExact(text: string): unknown {
-  return LONG_INTEGER.test(text) ? parseOddNumbers(text) : parse(text);
+  const value = parse(text);
+  return mayBeRounded(value, LEVELS_SEARCHED) ? parseOddNumbers(text) : value;
+}
+
+/** Walking the value is ten times quicker than searching its text for digits. */
+function mayBeRounded(value: unknown, levels: number): boolean {
+  if (!isContainer(value)) return typeof value === 'number' && Math.abs(value) > Number.MAX_SAFE_INTEGER;
+  if (levels === 0) return true;
+  if (Array.isArray(value)) {
+    for (const element of value) if (mayBeRounded(element, levels - 1)) return true;
+  } else {
+    for (const key in value) if (mayBeRounded(value[key], levels - 1)) return true;
+  }
+  return false;
 }
 
 function tryParse(text: string): unknown {
