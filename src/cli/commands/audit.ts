@@ -1,3 +1,92 @@
 import type { Command } from 'commander';
+import { ConvopackError } from '../../errors.js';
+import type { ValidateOptions } from '../../options.js';
+import type { Finding } from '../../rules/rule.js';
+import type { Revision } from '../../transcript/revision.js';
+import { settingsOf } from '../config.js';
+import { list, withExamples, withInputFlags } from '../flags.js';
+import { openReporting, type ReportSettings, withReportFlags } from '../reporting.js';
+import { type CommonSettings, describeTotals, inputsNamed, scan } from '../scan.js';
+import { counted, figure } from '../terminal.js';
 
-export function register(_program: Command): void {}
+interface Settings extends CommonSettings, ValidateOptions, ReportSettings {
+  against: string;
+  report?: string[];
+  tools?: string[];
+}
+
+const EVIDENCE = { trail: 'a trail', spans: 'spans', copy: 'an earlier copy' };
+
+export function register(program: Command): void {
+  const command = program
+    .command('audit')
+    .description('compare a log with what really ran')
+    .requiredOption('--against <file>', 'a trail, OpenTelemetry spans, or an earlier copy of the log')
+    .option(
+      '--report <file>',
+      'the report of pack, repair or collapse, whose changes are no findings; may be repeated',
+      (file, files: string[] = []) => [...files, file],
+    )
+    .addOption(list('--tools <names>', 'the tools that a trail or spans cover, by name or glob (default: all)'));
+  withInputFlags(withReportFlags(command)).action(async (names: string[]) => {
+    process.exitCode = await run(names, settingsOf(command));
+  });
+  withExamples(
+    command,
+    'convopack audit log.jsonl --against trail.ndjson',
+    'convopack audit packed.jsonl --against log.jsonl --report edits.ndjson',
+  );
+}
+
+async function run(names: string[], settings: Settings): Promise<number> {
+  const [{ audit }, { AUDIT_RULES }, { oneFile, readEvidence, readJob, readReport }] = await Promise.all([
+    import('../../audit/audit.js'),
+    import('../../audit/findings.js'),
+    import('../audit/read.js'),
+  ]);
+  const inputs = await inputsNamed(names);
+  const against = await oneFile(settings.against, '--against');
+  const reports = await Promise.all((settings.report ?? []).map((name) => oneFile(name, '--report')));
+  const all = [...inputs, against, ...reports];
+  if (all.filter(({ path }) => path === undefined).length > 1) {
+    throw new ConvopackError('only one of the log, --against and --report can come from standard input');
+  }
+  const { evidence, problems } = await readEvidence(against, settings);
+  const edits = (await Promise.all(reports.map((report) => readReport(report, all)))).flat();
+  const reporting = await openReporting(settings, all, AUDIT_RULES);
+
+  const log: Revision[][] = [];
+  const setAside = new Set(edits.filter(({ subject }) => subject === 'line').map(({ line }) => line));
+  const unread: Finding[][] = [problems.filter(({ line }) => evidence.kind !== 'copy' || !setAside.has(line))];
+  const whole = new Set<(typeof inputs)[number]>();
+  const totals = await scan(inputs, readJob, settings, (input) => ({
+    take({ revisions, problems }) {
+      log.push(revisions);
+      unread.push(problems);
+    },
+    end: (isWhole) => void (isWhole && whole.add(input)),
+  }));
+
+  // With a log unread, every call that it holds would be reported missing.
+  const isComplete = totals.conversations > 0 && totals.unreadable === 0;
+  if (!isComplete) return reporting.end(totals, `Could not audit ${describeTotals(totals)}`);
+  const { findings, ...summary } = audit(log.flat(), evidence, edits, settings.tools);
+  reporting.take([...unread.flat(), ...findings].sort(byPlace));
+  for (const input of whole) reporting.checked(input);
+
+  const gaps = [
+    summary.uncovered > 0 && `${figure(summary.uncovered)} more not covered`,
+    summary.unverified > 0 && `${counted(summary.unverified, 'result')} could not be compared`,
+  ].filter(Boolean);
+  const calls = `${counted(summary.calls, 'call')}${gaps.length > 0 ? ` (${gaps.join('; ')})` : ''}`;
+  return reporting.end(
+    totals,
+    `Audited ${calls} of ${describeTotals(totals)} against ${EVIDENCE[evidence.kind]}`,
+    summary,
+  );
+}
+
+function byPlace(a: Finding, b: Finding): number {
+  if (a.file === b.file) return (a.line ?? 0) - (b.line ?? 0);
+  return (a.file ?? '') < (b.file ?? '') ? -1 : 1;
+}

@@ -25,6 +25,7 @@ const attachmentOf = (part: Content): string => (part.kind === 'media' && (part.
 
 /** The call has one final result, which text can replace. A block of an unknown kind may do more than inform. */
 export function isFoldable({ call, result, updates, duplicates }: Answered): boolean {
-  if (call.server || call.unanswerable || result.server || result.interim || result.essential) return false;
+  if (call.server || call.unanswerable || result.server || result.interim || result.essential || result.rigid)
+    return false;
   return updates.length + duplicates.length === 0 && result.content.every(({ kind }) => kind !== 'other');
 }
