@@ -2,7 +2,6 @@
 import { execFileSync } from 'node:child_process';
 import { rmSync } from 'node:fs';
 import { createRequire } from 'node:module';
-import { devNull } from 'node:os';
 import { dirname, join } from 'node:path';
 import { fileURLToPath } from 'node:url';
 import { bundle } from './bundle.mjs';
@@ -16,13 +15,4 @@ node('scripts/vocabulary.mjs');
 node(join(typescript, 'bin/tsc'), '--project', 'tsconfig.build.json');
 
 await bundle('dist/cli');
-node(
-  'scripts/bytecode.mjs',
-  'pack',
-  '--quiet',
-  '--budget',
-  '120',
-  '--output',
-  devNull,
-  'fixtures/layouts/messages.jsonl',
-);
+execFileSync(process.execPath, ['scripts/bytecode.mjs'], { stdio: 'pipe' });

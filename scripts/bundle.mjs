@@ -34,6 +34,9 @@ export function bundle(outdir, plugins = []) {
     define: { 'import.meta.url': 'bundleUrl' },
     banner: { js: `'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
     plugins: [deferBuiltins, ...plugins],
+    // A smaller bundle starts sooner. `--readable` keeps the names, for a profile or a stack trace.
+    minify: !process.argv.includes('--readable'),
+    lineLimit: 200,
     logLevel: 'warning',
   });
 }

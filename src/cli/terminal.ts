@@ -4,7 +4,8 @@ import { Chalk, type ChalkInstance } from 'chalk';
 import { writeAll } from '../io/output.js';
 import type { Position } from '../transcript/revision.js';
 
-const UNSAFE = /[\p{Cc}\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/gu;
+// biome-ignore lint/suspicious/noControlCharactersInRegex: `\p{Cc}` would have V8 load Unicode tables at every start.
+const UNSAFE = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\u2066-\u2069]/g;
 
 export function safe(text: string): string {
   return text.toWellFormed().replace(UNSAFE, (character) => {

@@ -1,8 +1,15 @@
 /** assets.ts for the single executable, which holds its files inside itself. */
-import { getAsset } from 'node:sea';
+import { getAsset, getRawAsset } from 'node:sea';
 import type * as assets from './assets.js';
 
-export const readVocabulary: typeof assets.readVocabulary = (name) => new Uint8Array(getAsset(`${name}.bin`));
+export const openVocabulary: typeof assets.openVocabulary = (name) => {
+  const bytes = new Uint8Array(getRawAsset(`${name}.bin`) as ArrayBuffer);
+  return {
+    size: bytes.length,
+    read: (copy, start, length) => copy.set(bytes.subarray(start, start + length), start),
+    close() {},
+  };
+};
 
 export const workerProgram: typeof assets.workerProgram = () => ({
   program: getAsset('worker.cjs', 'utf8'),

@@ -3,7 +3,7 @@
  * In 32-bit words: the number of bits in a slot's index, the number of tokens, then `slots`, `pairs` and `starts`.
  * The bytes of all tokens follow.
  */
-import { readVocabulary } from '../io/assets.js';
+import { openVocabulary } from '../io/assets.js';
 
 export type Encoding = 'o200k' | 'cl100k';
 
@@ -17,24 +17,42 @@ export interface Vocabulary {
   rankOfPair(bytes: Uint8Array, at: number): number;
 }
 
+/** Reading a whole table takes a tenth of a small run, so this many parts of it are first read one by one. */
+const PARTIAL_READS = 1500;
+
 export function loadVocabulary(encoding: Encoding): Vocabulary {
-  const { buffer, byteOffset, length } = readVocabulary(encoding);
-  let offset = byteOffset;
+  const file = openVocabulary(encoding);
+  const table = new Uint8Array(file.size);
+  let readsLeft = PARTIAL_READS;
+
+  /** Makes sure that these elements of one of the arrays below have been read. */
+  function fetch({ byteOffset, BYTES_PER_ELEMENT }: Int32Array | Uint8Array, index: number, count: number): void {
+    if (--readsLeft > 0) file.read(table, byteOffset + index * BYTES_PER_ELEMENT, count * BYTES_PER_ELEMENT);
+    else {
+      file.read(table, 0, table.length);
+      file.close();
+    }
+  }
+
+  let offset = 0;
   const words = (count: number) => {
     offset += 4 * count;
-    return new Int32Array(buffer, offset - 4 * count, count);
+    return new Int32Array(table.buffer, offset - 4 * count, count);
   };
+  fetch(table, 0, 8);
   const [bits = 0, tokens = 0] = words(2);
   /** Open addressing. A slot holds 14 bits of the token's hash above its rank plus one; 0 is empty. */
   const slots = words(1 << bits);
   const pairs = words(1 << 16);
   /** By rank, where a token begins in `spellings`. */
   const starts = words(tokens + 1);
-  const spellings = new Uint8Array(buffer, offset, byteOffset + length - offset);
+  const spellings = table.subarray(offset);
 
   function spells(rank: number, bytes: Uint8Array, start: number, end: number): boolean {
+    if (readsLeft > 0) fetch(starts, rank, 2);
     const distance = (starts[rank] as number) - start;
     if (starts[rank + 1] !== end + distance) return false;
+    if (readsLeft > 0) fetch(spellings, start + distance, end - start);
     for (let at = start; at < end; at++) if (bytes[at] !== spellings[at + distance]) return false;
     return true;
   }
@@ -43,6 +61,7 @@ export function loadVocabulary(encoding: Encoding): Vocabulary {
     let hash = 1;
     for (let at = start; at < end; at++) hash = Math.imul(hash ^ (bytes[at] as number), 0x9e3779b1);
     for (let slot = hash >>> (32 - bits); ; slot = (slot + 1) & (slots.length - 1)) {
+      if (readsLeft > 0) fetch(slots, slot, 1);
       const entry = slots[slot] as number;
       if (entry === 0) return NO_RANK;
       if ((entry ^ (hash << RANK_BITS)) >>> RANK_BITS !== 0) continue;
@@ -51,8 +70,11 @@ export function loadVocabulary(encoding: Encoding): Vocabulary {
     }
   }
 
-  return {
-    rankOf,
-    rankOfPair: (bytes, at) => pairs[((bytes[at] as number) << 8) | (bytes[at + 1] as number)] as number,
-  };
+  function rankOfPair(bytes: Uint8Array, at: number): number {
+    const pair = ((bytes[at] as number) << 8) | (bytes[at + 1] as number);
+    if (readsLeft > 0) fetch(pairs, pair, 1);
+    return pairs[pair] as number;
+  }
+
+  return { rankOf, rankOfPair };
 }
