@@ -74,6 +74,10 @@ export interface Writer {
   cacheMark?(part: Part): Edit[];
   /** How many cache marks the request has. */
   cacheMarksIn?(transcript: Transcript): number;
+  /** Lowers the size of the context that a session has logged, by which its client decides to compact. */
+  recount?(transcript: Transcript, tokens: number): Edit[];
+  /** Brings a mended line to the length in bytes that it had, for a client that indexes its log by offset. */
+  fitLine?(text: string, length: number): string;
   /** Further edits that keep the format's own links whole, given these. */
   entailed?(edits: readonly Edit[], transcript: Transcript): Edit[];
   /** The last word on the changes to one message. */

@@ -74,6 +74,13 @@ import { pendingCall } from './pairing/pending-call.js';
 import { reusedCallId } from './pairing/reused-call-id.js';
 import { unnamedResult } from './pairing/unnamed-result.js';
 import type { Rule } from './rule.js';
+import { brokenCompaction } from './session/broken-compaction.js';
+import { brokenParent } from './session/broken-parent.js';
+import { duplicateRecord } from './session/duplicate-record.js';
+import { incompleteRecord } from './session/incomplete-record.js';
+import { loneReasoning } from './session/lone-reasoning.js';
+import { missingHeader } from './session/missing-header.js';
+import { parentCycle } from './session/parent-cycle.js';
 
 /** In the order in which `repair` takes them: an earlier fix often makes a later one unnecessary. */
 export const RULES: readonly Rule[] = [
@@ -85,6 +92,12 @@ export const RULES: readonly Rule[] = [
   byteOrderMark,
   noConversation,
   unclearFormat,
+  missingHeader,
+  incompleteRecord,
+  duplicateRecord,
+  parentCycle,
+  brokenParent,
+  brokenCompaction,
   unknownCall,
   notAMessage,
   noMessages,
@@ -130,6 +143,7 @@ export const RULES: readonly Rule[] = [
   // Reasoning
   unsignedThinking,
   trailingThinking,
+  loneReasoning,
   unstoredReasoning,
   danglingReasoning,
   loopWithoutThinking,

@@ -1,6 +1,7 @@
 /** The read-only, format-neutral view of a conversation. Adapters build it; nothing writes it back. */
 import type { Format } from '../formats/format.js';
 import type { JsonObject, Path } from '../json/value.js';
+import type { Edit } from './edits.js';
 
 export type Role = 'system' | 'user' | 'assistant' | 'tool' | 'other';
 
@@ -33,8 +34,20 @@ export interface Transcript extends Site {
   stateless?: boolean;
   /** The request wants its open tool loop to begin with reasoning. */
   requiresThinking?: boolean;
+  /** Faults in the links and records of a session file, which only its adapter can see. */
+  defects?: Defect[];
   /** What the log itself says was billed, for the whole file. */
   usage?(): Usage[];
+}
+
+export interface Defect {
+  rule: string;
+  /** The record's place in the file. */
+  slot: number;
+  message: string;
+  /** The client gets past it and loses nothing. */
+  healed?: boolean;
+  fix?: () => Edit[];
 }
 
 /** The tokens billed for one response. `input` leaves out what was read from the cache or written to it. */

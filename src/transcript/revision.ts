@@ -1,6 +1,6 @@
 /** A conversation as it stands after some edits, with the way back to where each thing was in the input. */
 import { type Origins, originOf } from '../json/patch.js';
-import { isContainer, type Path, pointerOf, valueAt } from '../json/value.js';
+import { asArray, isContainer, type Path, pointerOf, valueAt } from '../json/value.js';
 import { applyEdits } from './apply.js';
 import { type Edit, isPart, messageOf } from './edits.js';
 import type { Message, Part, Transcript } from './model.js';
@@ -67,9 +67,14 @@ export class Revision {
     return new Revision(transcript, this.input, [...this.steps, { revision: this, edits, reason }]);
   }
 
+  /** For a conversation that has been shrunk to `tokens`: a session that still logs its old size is compacted at once. */
+  recounted(tokens: number): Revision {
+    return this.apply(this.transcript.format.write.recount?.(this.transcript, tokens) ?? [], 'token-count-reset');
+  }
+
   /** Where a part, a message or a field of either was in the input. What is new is placed at what precedes it. */
   positionOf(target: Part | Message | undefined, field?: Path): Position {
-    return this.input.locate(target ? this.inputPathOf(target, field) : (field ?? []));
+    return this.input.locate(target ? this.inputPathOf(target, field) : this.inputFieldOf(field ?? []));
   }
 
   /** The message of the input that this one descends from, if any. */
@@ -77,12 +82,24 @@ export class Revision {
     return originOf(message.raw, this.origins);
   }
 
+  /** In a list of records, earlier edits may have shifted the one that a path leads into. */
+  private inputFieldOf(field: Path): Path {
+    const [slot, ...rest] = field;
+    if (this.steps.length === 0 || typeof slot !== 'number') return field;
+    const path = this.paths.get(originOf(valueAt(this.transcript.root, [slot]), this.origins));
+    return path ? [...path.slice(0, 1), ...rest] : field;
+  }
+
+  private get paths(): Map<unknown, Path> {
+    this.input.paths ??= pathsIn(this.original);
+    return this.input.paths;
+  }
+
   private inputPathOf(target: Part | Message, field?: Path): Path {
     const message = messageOf(target);
     const within = field ?? (isPart(target) ? pathWithin(target) : []);
     if (this.steps.length === 0 || message.index < 0) return [...message.path, ...within];
-    this.input.paths ??= pathsIn(this.original);
-    const { paths } = this.input;
+    const { paths } = this;
     const ofPart = isPart(target) && !field ? paths.get(originOf(target.raw, this.origins)) : undefined;
     if (ofPart) return ofPart;
     for (let index = message.index; index >= 0; index--) {
@@ -100,8 +117,9 @@ function pathWithin({ message, path }: Part): Path {
   return typeof valueAt(message.raw, path.slice(0, -1)) === 'string' ? path.slice(0, -1) : path;
 }
 
-function pathsIn({ messages }: Transcript): Map<unknown, Path> {
-  const paths = new Map<unknown, Path>();
+function pathsIn({ root, messages }: Transcript): Map<unknown, Path> {
+  // Mending a session's links brings back records that were no part of its conversation.
+  const paths = new Map<unknown, Path>(asArray(root).map((record, slot) => [record, [slot]]));
   for (const message of messages) {
     for (const part of message.parts) if (isContainer(part.raw)) paths.set(part.raw, [...message.path, ...part.path]);
     paths.set(message.raw, message.path);

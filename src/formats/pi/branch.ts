@@ -1,0 +1,79 @@
+/** The entries that pi rebuilds a conversation from when it resumes. */
+import { asObject, asString, type JsonObject } from '../../json/value.js';
+import { setField } from '../../transcript/edits.js';
+import type { Defect } from '../../transcript/model.js';
+import { missingHeader } from '../session/header.js';
+import { hexFrom, uuidFrom } from '../session/records.js';
+import { type LinkKeys, Tree } from '../session/tree.js';
+
+export const KEYS: LinkKeys = { id: 'id', parent: 'parentId' };
+
+export interface Branch {
+  /** In the order of their links, from the first entry that the last compaction keeps. */
+  slots: number[];
+  /** The last compaction, whose summary is sent first. */
+  compaction?: number;
+  defects: Defect[];
+}
+
+export const isHeader = ({ type }: JsonObject): boolean => type === 'session';
+
+/** Version 1 has no links: its entries simply follow one another. */
+export const hasLinks = (records: readonly JsonObject[]): boolean => records.some((record) => 'parentId' in record);
+
+export function branchOf(records: readonly JsonObject[]): Branch {
+  const tree = new Tree(records, KEYS);
+  const { defects } = tree;
+  const linked = hasLinks(records);
+  const header = missingHeader(records, isHeader, () => newHeader(records, linked));
+  if (header) defects.push(header);
+
+  const entries = records.flatMap((record, slot) => (isHeader(record) ? [] : slot));
+  const leaf = entries.at(-1);
+  if (linked && leaf !== undefined && typeof tree.at(leaf).id !== 'string') {
+    const fix = (): ReturnType<typeof setField>[] => [setField(undefined, [leaf, 'id'], hexFrom(`${leaf}`, 8))];
+    defects.push({
+      rule: 'incomplete-record',
+      slot: leaf,
+      message: 'the last record has no id, and the client resumes from it',
+      fix,
+    });
+  }
+  const path =
+    linked && leaf !== undefined
+      ? tree.walk(tree.slots.get(tree.at(leaf).id) ?? leaf, {
+          isCandidate: (record) => !isHeader(record),
+          isMessage: (record) => record.type === 'message' && asObject(record.message).role !== 'system',
+          onCycle: 'the client hangs on resume',
+        })
+      : entries;
+
+  const at = path.findLastIndex((slot) => tree.at(slot).type === 'compaction');
+  const compaction = path[at];
+  if (compaction === undefined) return { slots: path, defects };
+  const { firstKeptEntryId, firstKeptEntryIndex } = tree.at(compaction);
+  const kept = path.indexOf(linked ? (tree.slots.get(firstKeptEntryId) ?? -1) : Number(firstKeptEntryIndex));
+  if (kept === -1 && linked && !defects.some(({ rule, healed }) => rule === 'broken-parent' && !healed))
+    defects.push(lostKept(tree, path, at));
+  return { slots: path.slice(kept === -1 || kept > at ? at : kept), compaction, defects };
+}
+
+/** Where the kept entries began cannot be known, so the whole of the last turn is taken. */
+function lostKept(tree: Tree, path: readonly number[], at: number): Defect {
+  const slot = path[at] as number;
+  const prompt = path.slice(0, at).findLast((each) => asObject(tree.at(each).message).role === 'user');
+  return {
+    rule: 'broken-compaction',
+    slot,
+    message: 'the first entry that the compaction keeps is not on the branch: the client would lose all that it kept',
+    healed: prompt === undefined,
+    fix: () => [setField(undefined, [slot, 'firstKeptEntryId'], tree.at(prompt ?? slot).id)],
+  };
+}
+
+function newHeader(records: readonly JsonObject[], linked: boolean): JsonObject {
+  const [{ id, timestamp } = {}] = records;
+  const prompts = records.map((record) => asString(asObject(asObject(record.message).sections).cwd));
+  const cwd = /(?:[A-Za-z]:)?[\\/][^\n<]*/.exec(prompts.find(Boolean) ?? '')?.[0] ?? '';
+  return { type: 'session', ...(linked && { version: 3 }), id: uuidFrom(`${id} ${timestamp}`), timestamp, cwd };
+}
