@@ -1,3 +1,10 @@
 import { defineConfig } from 'vitest/config';
 
-export default defineConfig({ test: { include: ['test/**/*.test.ts'], testTimeout: 120_000, hookTimeout: 300_000 } });
+// Installing from a git URL builds the package anew, which takes about a minute, so `npm run test:install` does that.
+export default defineConfig(({ mode }) => ({
+  test: {
+    include: [mode === 'install' ? 'test/**/*.install.ts' : 'test/**/*.test.ts'],
+    testTimeout: mode === 'install' ? 400_000 : 120_000,
+    hookTimeout: 300_000,
+  },
+}));

@@ -2,16 +2,23 @@
 import { RULES } from './index.js';
 import type { Rule } from './rule.js';
 
-const MIN_LIKENESS = 0.7;
+/** How much of a wording must be in what was pasted, and how much of an excerpt must be in the wording. */
+const MOST = 0.7;
+const NEARLY_ALL = 0.85;
 
 /** The likeliest first. Several rules can lead to one answer. */
 export function rulesMatching(query: string): Rule[] {
   const named = RULES.find(({ name }) => name === query.trim().toLowerCase());
   if (named) return [named];
-  const pasted = new Set(phrasesOf(query));
+  const text = unescaped(query);
+  const whole = phrasesOf(text);
+  // An excerpt may lie in a JSON body, or after a label. Short pieces of those say nothing.
+  const pieces = text.split(/"|: /).map(phrasesOf);
+  const excerpts = [whole, ...pieces.filter(({ length }) => length > 2)];
+  const pasted = new Set(whole);
   const scored = RULES.map((rule) => {
     const wordings = [...Object.values(rule.refusals ?? {}), ...(rule.alsoKnownAs ?? [])];
-    return { rule, score: Math.max(0, ...wordings.map((wording) => likeness(wording, pasted))) };
+    return { rule, score: Math.max(0, ...wordings.map((wording) => likeness(wording, pasted, excerpts))) };
   });
   const best = Math.max(...scored.map(({ score }) => score));
   return scored
@@ -20,31 +27,45 @@ export function rulesMatching(query: string): Rule[] {
     .map(({ rule }) => rule);
 }
 
+/** For a name that is misspelt or incomplete, the nearest first. */
 export function rulesNamedLike(query: string): Rule[] {
-  const words = query
-    .toLowerCase()
-    .split(/[^a-z]+/)
-    .filter((word) => word.length > 3);
-  return words.length > 4 ? [] : RULES.filter(({ name }) => words.some((word) => name.includes(word)));
+  const letters = query.trim().toLowerCase().replace(/[\s_]/g, '-');
+  if (letters.length > 40) return [];
+  const triples = Array.from(letters.slice(2), (_, index) => letters.slice(index, index + 3));
+  return RULES.map((rule) => ({ rule, shared: triples.filter((triple) => rule.name.includes(triple)).length }))
+    .filter(({ shared }) => shared > triples.length / 2)
+    .sort((a, b) => b.shared - a.shared)
+    .map(({ rule }) => rule);
 }
 
-const isUsualCause = ({ name }: Rule): boolean => name === 'dangling-call' || name === 'orphan-result';
+const isUsualCause = ({ name }: Rule): boolean => ['dangling-call', 'orphan-result', 'assistant-last'].includes(name);
 
-/** How many phrases the two share, if that is most of the wording or most of what was pasted. */
-function likeness(wording: string, pasted: ReadonlySet<string>): number {
-  const phrases = wording.split('…').flatMap(phrasesOf);
+/** Grows with the phrases shared, and with their share of the wording. Zero unless the two are alike. */
+function likeness(wording: string, pasted: ReadonlySet<string>, excerpts: readonly string[][]): number {
+  const phrases = phrasesOf(wording);
   const shared = phrases.filter((phrase) => pasted.has(phrase)).length;
-  const enough = shared >= phrases.length * MIN_LIKENESS || (shared >= 2 && shared >= pasted.size * MIN_LIKENESS);
-  return enough ? shared * (shared / phrases.length) : 0;
+  if (shared === 0) return 0;
+  const isQuoted = (excerpt: string[]): boolean =>
+    excerpt.length > 1 && excerpt.filter((phrase) => phrases.includes(phrase)).length >= excerpt.length * NEARLY_ALL;
+  return shared >= phrases.length * MOST || excerpts.some(isQuoted) ? shared * (shared / phrases.length) : 0;
 }
 
-/** Pairs of neighbouring words, so that quoting, escaping and ids make no difference. */
+/** Gateways nest one JSON body in another, so an escape may have any number of backslashes. */
+function unescaped(text: string): string {
+  return text.replace(/\\+(?:u([\da-f]{4})|[nrt])?/gi, (_, code?: string) =>
+    code ? String.fromCharCode(Number.parseInt(code, 16)) : ' ',
+  );
+}
+
+/** Pairs of neighbouring words, so that quoting makes no difference. No pair spans an id, a number or `…`. */
 function phrasesOf(text: string): string[] {
-  const words =
-    text
-      .toLowerCase()
-      .replaceAll('preceeding', 'preceding')
-      .replace(/\\[nt]/g, ' ')
-      .match(/[a-z]+/g) ?? [];
-  return words.slice(1).map((word, index) => `${words[index]} ${word}`);
+  const stretches = text
+    .toLowerCase()
+    .replaceAll('preceeding', 'preceding')
+    .replace(/[\w…]+/g, (word) => (/[\d…]/.test(word) ? '…' : word))
+    .split('…');
+  return stretches.flatMap((stretch) => {
+    const words = stretch.match(/[a-z]+/g) ?? [];
+    return words.slice(1).map((word, index) => `${words[index]} ${word}`);
+  });
 }

@@ -51,9 +51,10 @@ export const text: MakeReporter = ({ paint, showAll }) => {
 };
 
 function countsOf(groups: readonly Group[], limit: number, paint: Paint): string {
+  const rank = ({ first }: Group): number => (first.severity === 'error' ? 0 : 1);
   const width = Math.max(...groups.map(({ count }) => figure(count).length));
   const rows = groups
-    .toSorted((a, b) => a.first.severity.localeCompare(b.first.severity) || b.count - a.count)
+    .toSorted((a, b) => rank(a) - rank(b) || b.count - a.count)
     .map(({ first, count, files }) => {
       const hidden = count > limit ? paint.dim(` (${figure(count - limit)} more than shown)`) : '';
       const rule = `${levelOf(first, paint)}  ${paint.bold(first.rule)}`;

@@ -1,0 +1,35 @@
+import { describe, expect, it } from 'vitest';
+import { ruleReference } from '../../scripts/docs/rule-reference.js';
+import { validateJob } from '../../src/cli/jobs/validate.js';
+import { pieceOf, showExample } from '../../src/cli/views/example.js';
+import { scopeOf } from '../../src/cli/views/scope.js';
+import { RULES } from '../../src/rules/index.js';
+import { ROOT, read } from '../ci/logs.js';
+
+it('has docs/rules.md in step with the code: if not, run `npm run docs`', async () => {
+  expect(read(ROOT, 'docs/rules.md')).toBe(await ruleReference());
+});
+
+it('gives each rule a name of its own', () => {
+  expect(new Set(RULES.map(({ name }) => name)).size).toBe(RULES.length);
+});
+
+describe.each(RULES.map((rule) => [rule.name, rule]))('%s', (name, rule) => {
+  const findingsIn = async (example) => (await validateJob.run(pieceOf(example), rule.example.options ?? {})).findings;
+
+  it('applies somewhere', () => {
+    expect(scopeOf(rule)).not.toEqual([]);
+  });
+
+  it('is broken by its example, and is fixable if it states a remedy', async () => {
+    const found = (await findingsIn(rule.example.broken)).find((finding) => finding.rule === name);
+    expect(found?.fixable).toBe(rule.remedy !== undefined);
+  });
+
+  it('shows a mended example that has neither this fault nor any error', async () => {
+    const { mended } = await showExample(rule);
+    const isBody = rule.example.broken.constructor === Object;
+    const left = await findingsIn(mended.join(isBody ? '' : '\n'));
+    expect(left.filter((finding) => finding.rule === name || finding.severity === 'error')).toEqual([]);
+  });
+});

@@ -1,0 +1,7 @@
+import { pathToFileURL } from 'node:url';
+import { it } from 'vitest';
+import { committed, copyOfSources, expectToWork } from './support.js';
+
+it('installs from a git URL', () => {
+  expectToWork(`git+${pathToFileURL(committed(copyOfSources()))}`);
+});
