@@ -72,6 +72,8 @@ export interface Writer {
   id(part: Call | Result, id: string): Change[];
   /** Ends a cached prefix after this part. No edit, if it cannot hold a mark or has one. */
   cacheMark?(part: Part): Edit[];
+  /** Takes this part's mark away. No edit, if it has none. */
+  cacheUnmark?(part: Part): Edit[];
   /** How many cache marks the request has. */
   cacheMarksIn?(transcript: Transcript): number;
   /** Lowers the size of the context that a session has logged, by which its client decides to compact. */

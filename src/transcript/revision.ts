@@ -60,10 +60,11 @@ export class Revision {
   /** The revision that these edits lead to. This one stays as it is. `reason` serves edits that give none. */
   apply(asked: readonly Edit[], reason: string): Revision {
     if (asked.length === 0) return this;
-    const { format, list, inner, purpose } = this.transcript;
+    const { format, list, inner, inPlace, purpose } = this.transcript;
     const edits = asked.concat(format.write.entailed?.(asked, this.transcript) ?? []);
     const root = applyEdits(this.transcript, this.pairing, edits, this.origins);
-    const transcript = { ...format.read({ root, list, inner, inPlace: this.transcript.inPlace }), purpose };
+    const transcript = format.read({ root, list, inner, inPlace });
+    transcript.purpose = purpose;
     return new Revision(transcript, this.input, [...this.steps, { revision: this, edits, reason }]);
   }
 

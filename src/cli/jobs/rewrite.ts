@@ -27,6 +27,8 @@ export interface RewriteSettings extends CommonSettings, RepairOptions {
 export interface Worked extends Repaired {
   /** Added up over all conversations, for the summary. */
   figures?: Record<string, number>;
+  /** Each is said once, however many conversations give it. */
+  warnings?: string[];
   /** Lines for standard error. */
   remarks?: string[];
   /** A record that is written in place of the conversation, on a line of its own. */
@@ -161,7 +163,16 @@ class Collector {
   }
 
   private take(
-    { revision, verdicts, figures = {}, remarks = [], replacement, moreEdits = [], moreFindings = [] }: Worked,
+    {
+      revision,
+      verdicts,
+      figures = {},
+      warnings = [],
+      remarks = [],
+      replacement,
+      moreEdits = [],
+      moreFindings = [],
+    }: Worked,
     fileMended: boolean,
   ): void {
     const { outcome, settings } = this;
@@ -174,7 +185,7 @@ class Collector {
     this.list(moreEdits);
     for (const finding of [...findingsOf(revision, settings, verdicts), ...moreFindings])
       outcome.findings.push(finding);
-    for (const warning of warningsOf(revision, settings)) outcome.warnings.add(warning);
+    for (const warning of [...warningsOf(revision, settings), ...warnings]) outcome.warnings.add(warning);
     for (const remark of remarks) outcome.remarks.push(remark);
     for (const [name, amount] of Object.entries(figures)) increase(outcome.figures, name, amount);
     if (replacement !== undefined) this.output.push(Buffer.from(`${replacement}\n`));

@@ -1,0 +1,151 @@
+// Resumes repaired and packed sessions in the real Claude Code, Codex and pi, against a mock model.
+//   CLIENTS_DIR=<where ../shared/clients/install.sh put them> npm run test:clients [-- FILTER]
+import assert from 'node:assert/strict';
+import { existsSync, readdirSync, readFileSync, writeFileSync } from 'node:fs';
+import { basename, join } from 'node:path';
+import { DAMAGE, inflated } from './clients/damage.mjs';
+import { convopack, folder, historyOf, promptsIn, resume, SHARED } from './clients/run.mjs';
+
+if (!process.env.CLIENTS_DIR || !existsSync(SHARED)) {
+  console.log('skipped: this needs ../shared, and CLIENTS_DIR as ../shared/clients/install.sh prints it');
+  process.exit(0);
+}
+
+const logsIn = (path) =>
+  readdirSync(join(SHARED, path))
+    .filter((name) => name.endsWith('.jsonl'))
+    .map((name) => join(SHARED, path, name));
+const CORPUS = {
+  claude: ['claude-code-log', 'claude-code-viewer', 'entire-cli'].flatMap((name) =>
+    logsIn(`corpus/logs/claude-code/${name}`),
+  ),
+  codex: ['entire-git-sync', 'entire-skills'].flatMap((name) => logsIn(`corpus/logs/codex/${name}`)),
+  pi: logsIn('corpus/logs/pi'),
+};
+/** An empty file, a summary alone and a subagent's file are not sessions that a client resumes. */
+const isResumable = (file) => readFileSync(file).length > 2000;
+const modelFor = (file) => (file.includes('thinking-responses') ? 'responses' : undefined);
+
+/** The request must be valid, and be the answer to the new prompt rather than a compaction. */
+async function resumeValid(client, log, options) {
+  const { request, count } = await resume(client, log, options);
+  assert.equal(count, 1, 'the client made more than one request, as it does when it compacts');
+  const { status, stdout } = await convopack(['validate'], JSON.stringify(request));
+  assert.equal(status, 0, `the request is not valid:\n${stdout}`);
+  return request;
+}
+
+function assertHolds(request, prompts) {
+  const history = historyOf(request);
+  for (const prompt of prompts)
+    assert.ok(history.includes(JSON.stringify(prompt).slice(1, -1)), 'a prompt is missing from the request');
+}
+
+async function rewritten(args, log) {
+  const { status, stdout, stderr } = await convopack(args, log);
+  assert.equal(status, 0, stderr);
+  return stdout;
+}
+
+async function repairs(client, log, model) {
+  const request = await resumeValid(client, await rewritten(['repair'], log), { model });
+  const prompts = new Set(log.toString().match(/(?<=")U\d(?= )/g));
+  assert.ok(prompts.size > 0);
+  assertHolds(request, prompts);
+}
+
+/** The budgets lie between the least that will do and what the session counts. */
+async function packs(client, original, model) {
+  const repaired = await rewritten(['repair'], original);
+  const before = await resumeValid(client, inflated(repaired, 100), { model });
+  const { tokens } = JSON.parse(await rewritten(['stats', '--format', 'json'], repaired));
+  const least = Number(/would do is (\d+)/.exec((await convopack(['pack', '-b', '1'], repaired)).stderr)[1]);
+  const sizes = [];
+  for (const share of [0.7, 0.35, 0.05]) {
+    const budget = Math.round(least + share * (tokens - least));
+    const packed = await rewritten(['pack', '-b', String(budget)], inflated(repaired));
+    const request = await resumeValid(client, packed, { model });
+    assertHolds(
+      request,
+      promptsIn(packed)
+        .filter((prompt) => historyOf(before).includes(JSON.stringify(prompt).slice(1, -1)))
+        .slice(-1),
+    );
+    sizes.push(historyOf(request).length / historyOf(before).length);
+    assert.ok(sizes.at(-1) < 1, `at ${budget} tokens the history is no smaller`);
+  }
+  return sizes.map((size) => `${Math.round(100 * size)}%`).join(' ');
+}
+
+/** Without this, "it did not compact" could hold for any file. */
+async function compactsUnlessPacked(client) {
+  const { count } = await resume(
+    client,
+    inflated(readFileSync(join(SHARED, `clients/samples/${client}/tool-loop.jsonl`), 'utf8')),
+  );
+  assert.ok(count > 1, 'the client did not compact a session with a high token count');
+}
+
+/** A fork points into its parent by byte offset, so it shows whether an edit in place moved anything. */
+async function keepsForks(log, args) {
+  const run = folder();
+  await resume('codex', log, { run });
+  const indexed = readFileSync(join(run, 'after.jsonl'));
+  const records = indexed
+    .toString()
+    .split('\n')
+    .flatMap((line) => (/^\{.*\}$/.test(line) && !line.includes('}{"timestamp"') ? [JSON.parse(line)] : []));
+  const [header] = records;
+  const id = header.payload.id.replace(/.{4}$/, 'f0f0');
+  const ordinal = records.at(-1).ordinal + 1;
+  const base = { thread_id: header.payload.id, end_ordinal_exclusive: ordinal, end_byte_offset: indexed.length };
+  const { id: _, session_id: __, ...rest } = header.payload;
+  const fork = `${JSON.stringify({ ...header, ordinal, payload: { id, session_id: id, ...rest, history_base: base } })}\n`;
+
+  const file = join(run, 'session.jsonl');
+  writeFileSync(file, indexed);
+  const { status, stderr } = await convopack([...args, '--write', file]);
+  assert.equal(status, 0, stderr);
+  const edited = readFileSync(file);
+  assert.ok(!edited.equals(indexed), 'nothing was edited');
+  assert.equal(edited.indexOf(indexed.subarray(-200)), indexed.length - 200, 'the indexed bytes have moved');
+  assertHolds(await resumeValid('codex', edited, { run }), ['U3']);
+  assertHolds((await resume('codex', fork, { run })).request, ['U1', 'U3']);
+}
+
+const checks = [];
+for (const client of ['claude', 'codex', 'pi']) {
+  const sample = (name) => readFileSync(join(SHARED, `clients/samples/${client}/${name}.jsonl`), 'utf8');
+  const add = (kind, name, run) => checks.push({ name: `${client} ${kind} ${basename(name, '.jsonl')}`, run });
+  add('control', 'compacts', () => compactsUnlessPacked(client));
+  for (const file of logsIn(`clients/samples/${client}/damaged`))
+    add('repair', file, () => repairs(client, readFileSync(file)));
+  for (const [name, { from, damage }] of Object.entries(DAMAGE[client]))
+    add('repair', name, () => repairs(client, damage(sample(from)), modelFor(from)));
+  for (const file of [...logsIn(`clients/samples/${client}`), ...CORPUS[client].filter(isResumable)]) {
+    add('pack', file, () => packs(client, readFileSync(file), modelFor(file)));
+  }
+  if (client !== 'codex') continue;
+  add('in-place', 'pack', () => keepsForks(sample('tool-loop'), ['pack', '-b', '600']));
+  for (const name of ['torn-middle-line', 'two-records-one-line', 'nul-bytes', 'duplicate-result']) {
+    add('in-place', name, () => keepsForks(sample(`damaged/${name}`), ['repair']));
+  }
+}
+
+const filter = new RegExp(process.argv[2] ?? '');
+const queue = checks.filter(({ name }) => filter.test(name));
+const counts = { passed: 0, failed: 0 };
+async function work() {
+  for (let check = queue.shift(); check; check = queue.shift()) {
+    try {
+      console.log(`ok    ${check.name}  ${(await check.run()) ?? ''}`);
+      counts.passed++;
+    } catch (error) {
+      console.log(`FAIL  ${check.name}: ${error.message}`);
+      counts.failed++;
+    }
+  }
+}
+await Promise.all([work(), work()]);
+console.log(`${counts.passed} passed, ${counts.failed} failed`);
+process.exitCode = counts.failed > 0 || counts.passed === 0 ? 1 : 0;

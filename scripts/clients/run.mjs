@@ -1,0 +1,55 @@
+import { spawn } from 'node:child_process';
+import { mkdtempSync, readdirSync, rmSync, writeFileSync } from 'node:fs';
+import { tmpdir } from 'node:os';
+import { join } from 'node:path';
+import { text } from 'node:stream/consumers';
+import { fileURLToPath } from 'node:url';
+
+export const SHARED = fileURLToPath(new URL('../../../shared/', import.meta.url));
+const BIN = fileURLToPath(new URL('../../bin/convopack.js', import.meta.url));
+
+const scratch = mkdtempSync(join(process.env.CLIENTS_DIR ?? tmpdir(), 'convopack-'));
+process.on('exit', () => rmSync(scratch, { recursive: true, force: true }));
+
+export const folder = () => mkdtempSync(join(scratch, 'run-'));
+
+async function execute(command, args, input = '', env = {}) {
+  const child = spawn(command, args, { env: { ...process.env, ...env } });
+  child.stdin.on('error', () => {}).end(input);
+  const ended = new Promise((resolve) => child.on('close', resolve));
+  const [stdout, stderr, status] = await Promise.all([text(child.stdout), text(child.stderr), ended]);
+  return { stdout, stderr, status };
+}
+
+export const convopack = (args, input) => execute(process.execPath, [BIN, ...args], input);
+
+/** The last request that the client sends for a new prompt, and how many it sent. */
+export async function resume(client, log, { model = '', run } = {}) {
+  const directory = run ?? folder();
+  const file = join(directory, 'log.jsonl');
+  writeFileSync(file, log);
+  const env = { RUN_DIR: directory, MODEL: model, TIMEOUT: '180' };
+  const { status, stdout, stderr } = await execute('bash', [join(SHARED, 'clients/resume.sh'), client, file], '', env);
+  if (status !== 0) throw new Error(`the client did not resume:\n${stderr.slice(-600)}`);
+  const count = readdirSync(join(directory, 'requests')).filter((name) => name.startsWith('req-')).length;
+  if (!run) rmSync(directory, { recursive: true });
+  return { request: JSON.parse(stdout), count };
+}
+
+/** The history as JSON, without the context that a client supplies afresh on each resume. */
+export function historyOf(request) {
+  const isContext = (words) => /^\s*<(system-reminder|environment_context)>/.test(words);
+  const messages = (request.messages ?? request.input).filter(({ role }) => role !== 'developer' && role !== 'system');
+  return JSON.stringify(messages, (key, value) => (key === 'text' && isContext(value) ? '' : value));
+}
+
+/** How each text in a user's record begins, in the order of the file. */
+export function promptsIn(log) {
+  return log.split('\n').flatMap((line) => {
+    const { message, payload, isSidechain } = line.trim() ? JSON.parse(line) : {};
+    const { role, content } = message ?? payload ?? {};
+    if (role !== 'user' || isSidechain) return [];
+    const texts = typeof content === 'string' ? [content] : content.flatMap((block) => block.text ?? []);
+    return texts.filter((words) => /^\w/.test(words)).map((words) => words.slice(0, 40).toWellFormed());
+  });
+}
