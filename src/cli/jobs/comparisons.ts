@@ -9,6 +9,8 @@ export interface Comparison {
   label: string;
   before: string;
   after: string;
+  /** The number of the line that both start on, if it is not 1. */
+  firstLine?: number;
 }
 
 /** A conversation that is one long line is opened out to a message a line, so that the change can be seen. */
@@ -21,9 +23,10 @@ export function comparisonsOf(
   const after = Buffer.concat(output).toString();
   if (before === after) return [];
   const [only, ...more] = lines;
-  if (!only || more.length > 0 || before.trim().includes('\n')) return [{ label: file, before, after }];
+  if (!only || more.length > 0 || before.trim().includes('\n'))
+    return [{ label: file, before, after, firstLine: only?.number }];
   const label = `${file}:${only.number}`;
-  if (only.damage.length > 0) return [{ label, before, after }];
+  if (only.damage.length > 0) return [{ label, before, after, firstLine: only.number }];
   return conversations.map((conversation) => {
     const revised = fates.get(conversation)?.transcript;
     return { label, before: openedOut(conversation.revision.transcript), after: revised ? openedOut(revised) : '' };

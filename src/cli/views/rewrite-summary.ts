@@ -52,7 +52,8 @@ export class RewriteSummary {
     }
   }
 
-  end(totals: Totals): void {
+  /** `unwritten` is how many outputs were left as they were. */
+  end(totals: Totals, unwritten: number): void {
     const { counts, paint, settings, wording } = this;
     for (const warning of this.warnings) say(`${paint.yellow('warning')}  ${safe(warning)}`);
     if (settings.quiet || totals.conversations === 0) return;
@@ -64,11 +65,12 @@ export class RewriteSummary {
       counts.refusals > 0 && paint.red(`${figure(counts.refusals)} not written`),
       counts.faults > 0 && paint.red(`${counted(counts.faults, 'fault')} left`),
       counts.warnings > 0 && `${counted(counts.warnings, 'warning')} left`,
+      unwritten > 0 && paint.red(`${counted(unwritten, 'file')} not written`),
     ];
     say(
       `${wording.verb} ${describeTotals(totals)}: ${phrases.filter(Boolean).join('; ')}.${this.writes ? '' : ' Nothing was written.'}`,
     );
-    if (counts.tornLines > 0 && this.writes && settings.rejects === undefined) {
+    if (counts.tornLines > 0 && this.writes && unwritten === 0 && settings.rejects === undefined) {
       say(`Left out ${counted(counts.tornLines, 'unreadable line')}; --rejects FILE would keep the bytes.`);
     }
   }
