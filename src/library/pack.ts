@@ -1,7 +1,10 @@
+import { ConvopackError } from '../errors.js';
 import { valueAt } from '../json/value.js';
 import { increase } from '../lists.js';
+import type { Decision } from '../pack/decisions.js';
 import type { PackOptions } from '../pack/options.js';
-import { type Decision, type Packed, pack as packRevision } from '../pack/pack.js';
+import { type Packed, pack as packRevision } from '../pack/pack.js';
+import { packAndSummarize, type SummaryOptions } from '../pack/summary.js';
 import { warningsOf } from '../rules/repair.js';
 import type { Message, Transcript } from '../transcript/model.js';
 import { type History, type MessageOf, type Opened, open } from './input.js';
@@ -9,7 +12,8 @@ import { type RewriteResult, resultOf } from './repair.js';
 
 export type { Pin } from '../pack/pins.js';
 export type { Score, Strategy, UnitView } from '../pack/strategies.js';
-export type { Decision, PackOptions };
+export type { Summarizer, SummaryRequest } from '../pack/summary.js';
+export type { Decision, PackOptions, SummaryOptions as PackAsyncOptions };
 
 export interface PackResult<T> extends RewriteResult<T> {
   /** The messages of `output`. */
@@ -25,9 +29,17 @@ export interface PackResult<T> extends RewriteResult<T> {
 
 /** Repairs a history and fits it to a budget. Throws `BudgetError` when what is pinned cannot fit. */
 export function pack<T extends History>(input: T, given: PackOptions): PackResult<T> {
-  const options = { ...given };
+  const options: SummaryOptions = { ...given };
+  if (options.summarize !== undefined) throw new ConvopackError('a summary takes time: call packAsync, not pack');
   const opened = open(input, options);
   return packResultOf(opened, packRevision(opened.revision, options), options);
+}
+
+/** Like `pack`, and what is evicted can go to a `summarize` function. If that fails, a digest stands in, with a warning. */
+export async function packAsync<T extends History>(input: T, given: SummaryOptions): Promise<PackResult<T>> {
+  const options = { ...given };
+  const opened = open(input, options);
+  return packResultOf(opened, await packAndSummarize(opened.revision, options), options);
 }
 
 function packResultOf<T>(opened: Opened<T>, packed: Packed, options: PackOptions): PackResult<T> {
@@ -45,7 +57,7 @@ function packResultOf<T>(opened: Opened<T>, packed: Packed, options: PackOptions
     kept: entriesOf(transcript, transcript.messages) as MessageOf<T>[],
     dropped: entriesOf(original, dropped) as MessageOf<T>[],
     tokens,
-    warnings: warningsOf(revision, options),
+    warnings: [...packed.warnings, ...warningsOf(revision, options)],
     ...(options.explain && { units: packed.explain() }),
   };
 }

@@ -1,15 +1,14 @@
 /** The last resort: the middle is cut out of tool results that must be kept. */
 import { largest, sum } from '../lists.js';
 import type { Meter } from '../tokens/meter.js';
-import type { Edit } from '../transcript/edits.js';
-import type { Content, Result } from '../transcript/model.js';
+import type { Content, Part, Result } from '../transcript/model.js';
 import { note, resultText } from '../transcript/notes.js';
 
 /** No token spans more characters than this, which bounds the search on a huge result. */
-const MAX_TOKEN_LENGTH = 128;
+export const MAX_TOKEN_LENGTH = 128;
 
 export interface Cuts {
-  edits: Edit[];
+  contents: Map<Result, (string | Content)[]>;
   saved: number;
   /** Nothing more can be cut. */
   exhausted: boolean;
@@ -29,11 +28,11 @@ export function cutResults(results: readonly Result[], excess: number, meter: Me
     sum(sizes, ({ whole }) => whole),
     (size) => savedAt(size) >= excess,
   );
-  const cuts: Cuts = { edits: [], saved: 0, exhausted: savedAt(cap) === savedAt(0) };
+  const cuts: Cuts = { contents: new Map(), saved: 0, exhausted: savedAt(cap) === savedAt(0) };
   for (const { result, whole, least } of sizes) {
     if (whole <= cap) continue;
     const content = cap <= least ? shortened(result, 0, false) : cutTo(result, cap, meter);
-    cuts.edits.push({ op: 'replace', target: result, content, reason: 'result-too-long' });
+    cuts.contents.set(result, content);
     cuts.saved += whole - costOf(result, content, meter);
   }
   return cuts;
@@ -64,13 +63,18 @@ function shortened(result: Result, length: number, keepsMedia: boolean): (string
 }
 
 /** The two ends of a text, about `length` long together, and never cut inside a character. */
-export function endsOf(text: string, length: number): { head: string; tail: string } {
+function endsOf(text: string, length: number): { head: string; tail: string } {
   if (length >= text.length) return { head: text, tail: '' };
-  let headEnd = Math.ceil(length / 2);
   let tailStart = text.length - Math.floor(length / 2);
-  while (headEnd > 0 && continuesCharacter(text, headEnd)) headEnd--;
   while (tailStart < text.length && continuesCharacter(text, tailStart)) tailStart++;
-  return { head: text.slice(0, headEnd), tail: text.slice(tailStart) };
+  return { head: startOf(text, Math.ceil(length / 2)), tail: text.slice(tailStart) };
+}
+
+/** At most `length` of a text, never cut inside a character. */
+export function startOf(text: string, length: number): string {
+  let end = Math.min(length, text.length);
+  while (end > 0 && continuesCharacter(text, end)) end--;
+  return text.slice(0, end);
 }
 
 function continuesCharacter(text: string, at: number): boolean {
@@ -89,3 +93,6 @@ export function costOf(result: Result, content: readonly (string | Content)[], m
   );
   return meter.part({ ...result, content: parts });
 }
+
+/** Only the provider can read its own tools' results, so they stay whole, as do those that cannot be text. */
+export const isCuttable = (part: Part): part is Result => part.kind === 'result' && !part.server && !part.rigid;

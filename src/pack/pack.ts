@@ -1,72 +1,115 @@
+import { foldRepeats } from '../collapse/transcript/index.js';
 import { BudgetError } from '../errors.js';
+import { sum } from '../lists.js';
 import { type Repaired, repair, wantsRepair } from '../rules/repair.js';
 import { judge, type Verdict } from '../rules/validate.js';
 import { modelNamed } from '../targets/models.js';
+import type { Meter } from '../tokens/meter.js';
 import { meterFor } from '../tokens/meter-for.js';
-import type { Position, Revision } from '../transcript/revision.js';
-import type { UnitKind } from '../transcript/units.js';
-import { budgetOf, type PackOptions } from './options.js';
+import { drop } from '../transcript/edits.js';
+import type { Call, Result, Transcript } from '../transcript/model.js';
+import type { Revision } from '../transcript/revision.js';
+import { markCache } from './cache-marks.js';
+import { Chooser } from './chooser.js';
+import { type Decision, decisionsOf } from './decisions.js';
+import { digestRecorder } from './digest/index.js';
+import { budgetOf, checkOptions, isStable, type PackOptions } from './options.js';
 import { type Plan, Planner } from './planner.js';
 import { Prices } from './prices.js';
+import { type Recorder, recordsIn } from './record.js';
 
 export interface Packed extends Repaired {
   tokens: number;
   budget: number;
+  warnings: string[];
   /** Why each unit was kept or dropped. It counts every unit, which packing alone does not. */
   explain(): Decision[];
 }
 
-export interface Decision extends Position {
-  kind: UnitKind;
-  tools: readonly string[];
-  tokens: number;
-  kept: boolean;
-  reason: string;
+export function pack(input: Revision, options: PackOptions): Packed {
+  const packer = new Packer(input, options);
+  return packer.pack(options.digest ? digestRecorder(packer.budget) : undefined);
 }
 
-export function pack(input: Revision, options: PackOptions): Packed {
-  const model = modelNamed(options.model ?? input.transcript.model);
-  const budget = budgetOf(options, model);
-  const start =
-    options.repair === false ? { revision: input, verdicts: judge(input, options) } : repair(input, options);
-  const { revision } = start;
-  const meter = meterFor(revision.transcript, options);
-  const prices = new Prices(meter, revision.transcript);
-  const planner = new Planner(revision, prices, model, budget, options);
+/** A repaired conversation, which can be packed with one kind of record and then with another. */
+export class Packer {
+  readonly budget: number;
+  private readonly start: Repaired;
+  private readonly meter: Meter;
 
-  const finish = (outcome: Repaired, { selection }: Plan, tokens: number): Packed => ({
-    ...outcome,
-    tokens,
-    budget,
-    explain: () =>
-      planner.units.map((unit) => {
-        const { kind, tools, tokens } = prices.view(unit);
-        const reason = selection.reasons.get(unit);
-        return {
-          ...revision.positionOf(unit.messages[0]),
-          kind,
-          tools,
-          tokens,
-          kept: reason !== undefined,
-          reason: reason ?? 'over budget',
-        };
-      }),
-  });
-
-  const whole = planner.whole(budget);
-  if (whole) return finish(start, whole, whole.tokens);
-
-  // Faults that the input had and that were left are not packing's to mend; any that packing makes are.
-  const left = new Set(start.verdicts.map(({ check }) => (options.repair === false ? check : undefined)));
-  const wanted = (verdict: Verdict): boolean => wantsRepair(verdict, options) && !left.has(verdict.check);
-
-  // A plan is judged by counting what it gives, since a repair may add to it. Each miss takes its excess off the room.
-  for (let room = budget; ; ) {
-    const plan = planner.plan(room);
-    const outcome = repair(revision.apply(plan.edits, 'over-budget'), options, wanted);
-    const tokens = meter.total(outcome.revision.transcript);
-    if (tokens <= budget) return finish(outcome, plan, tokens);
-    if (plan.minimal) throw new BudgetError(budget, Math.min(tokens, meter.total(revision.transcript)));
-    room = Math.min(room, plan.tokens) - (tokens - budget);
+  constructor(
+    private readonly input: Revision,
+    private readonly options: PackOptions,
+  ) {
+    checkOptions(options);
+    this.budget = budgetOf(options, modelNamed(options.model ?? input.transcript.model));
+    this.start =
+      options.repair === false ? { revision: input, verdicts: judge(input, options) } : repair(input, options);
+    this.meter = meterFor(this.start.revision.transcript, options);
   }
+
+  pack(recorder: Recorder | undefined): Packed {
+    const { start, budget, meter, options } = this;
+    const whole = countUpTo(budget, start.revision.transcript, meter);
+    if (whole <= budget) return this.finish(start, whole, () => decisionsOf(this.chooserFor(start.revision)));
+
+    const records = recorder ? recordsIn(start.revision.transcript) : [];
+    const chooser = this.chooserFor(this.folded(start.revision.apply(records.map(drop), recorder?.reason ?? '')));
+    const earlier = records.map(({ text }) => text);
+    const planner = new Planner(chooser, isStable(options), recorder, earlier);
+
+    // A plan is judged by counting what it gives, since a repair may add to it. Each miss takes its excess off the room.
+    for (let room = budget; ; ) {
+      const plan = planner.plan(room);
+      const outcome = this.carryOut(plan, chooser.revision);
+      const tokens = meter.total(outcome.revision.transcript);
+      const excess = tokens + plan.unused - budget;
+      if (excess <= 0) return this.finish(outcome, tokens, () => decisionsOf(chooser, plan.selection));
+      if (plan.minimal) throw new BudgetError(budget, Math.min(tokens, meter.total(start.revision.transcript)));
+      room = Math.min(room, plan.tokens) - excess;
+    }
+  }
+
+  private chooserFor(revision: Revision): Chooser {
+    const model = modelNamed(this.options.model ?? this.input.transcript.model);
+    return new Chooser(revision, new Prices(this.meter, revision.transcript), model, this.budget, this.options);
+  }
+
+  private folded(revision: Revision): Revision {
+    const { options } = this;
+    if (!(options.collapse ?? (options.superseded || options.dropCalls))) return revision;
+    const keep = isStable(options) || options.strategy === 'first-fit' ? 'earliest' : 'latest';
+    return foldRepeats(revision, { ...options, keep }, this.meter);
+  }
+
+  private carryOut({ edits, refoldable }: Plan, revision: Revision): Repaired {
+    const { options, start } = this;
+    // Faults that the input had and that were left are not packing's to mend; any that packing makes are.
+    const left = new Set(options.repair === false ? start.verdicts.map(({ check }) => check) : []);
+    const wanted = (verdict: Verdict): boolean => wantsRepair(verdict, options) && !left.has(verdict.check);
+    return repair(refolded(revision.apply(edits, 'over-budget'), refoldable, options), options, wanted);
+  }
+
+  private finish(outcome: Repaired, tokens: number, explain: () => Decision[]): Packed {
+    const marked = this.options.cacheMarks ? markCache(outcome, this.options) : { ...outcome, warnings: [] };
+    return { ...marked, tokens, budget: this.budget, explain };
+  }
+}
+
+/** The count, or some number over the limit. It starts with the newest, which is what packing will ask about. */
+function countUpTo(limit: number, transcript: Transcript, meter: Meter): number {
+  let tokens = meter.total({ ...transcript, messages: [] });
+  for (const message of transcript.messages.toReversed()) {
+    if (tokens > limit) break;
+    tokens += meter.framing(message) + sum(message.parts, (part) => meter.part(part));
+  }
+  return tokens;
+}
+
+/** Notes whose result was evicted have each been given its content. All but the first now point at the first. */
+function refolded(revision: Revision, heirs: readonly Result[], options: PackOptions): Revision {
+  if (heirs.length < 2) return revision;
+  const ids = new Set(heirs.map(({ id }) => id));
+  const among = (call: Call): boolean => ids.has(call.id);
+  return foldRepeats(revision, { ...options, superseded: false, dropCalls: false, keep: 'earliest', among });
 }

@@ -1,5 +1,6 @@
 import { ConvopackError } from '../errors.js';
-import type { Message } from '../transcript/model.js';
+import type { Message, Result } from '../transcript/model.js';
+import { resultsOf } from '../transcript/pairing.js';
 import type { Revision } from '../transcript/revision.js';
 import type { Unit } from '../transcript/units.js';
 
@@ -20,16 +21,51 @@ export function parsePins(pins: readonly (string | number)[] | string = DEFAULT_
   });
 }
 
-/** The pinned units, each with the pin that holds it. */
-export function pinnedUnits(units: readonly Unit[], pins: readonly Pin[], revision: Revision): Map<Unit, string> {
-  const pinned = new Map<Unit, string>();
-  for (const unit of units) if (unit.parts.some((part) => part.essential)) pinned.set(unit, 'later turns rely on it');
-  for (const pin of pins) {
-    for (const unit of unitsHeldBy(pin, units, revision))
-      if (unit && !pinned.has(unit)) pinned.set(unit, `pinned: ${pin}`);
+const TOOL = 'tool:';
+
+export class Pins {
+  private readonly pins: Pin[];
+  private readonly held = new Map<Unit, string>();
+
+  constructor(
+    given: Parameters<typeof parsePins>[0],
+    private readonly units: readonly Unit[],
+    revision: Revision,
+  ) {
+    // A unit that is pinned in its own right is not said to be held for one of its tools.
+    this.pins = parsePins(given).sort((a, b) => Number(isToolPin(a)) - Number(isToolPin(b)));
+    const hold = (unit: Unit | undefined, reason: string): void => {
+      if (unit && !this.held.has(unit)) this.held.set(unit, reason);
+    };
+    for (const unit of units) if (unit.parts.some((part) => part.essential)) hold(unit, 'later turns rely on it');
+    for (const pin of this.pins) for (const unit of unitsHeldBy(pin, units, revision)) hold(unit, `pinned: ${pin}`);
   }
-  return pinned;
+
+  /** The pinned ones, each with the reason. Where they stop short of the end, the history is taken to end with them. */
+  among(units: readonly Unit[]): Map<Unit, string> {
+    const pinned = new Map<Unit, string>();
+    for (const unit of units) {
+      const reason = this.held.get(unit);
+      if (reason) pinned.set(unit, reason);
+    }
+    const last = units.at(-1);
+    if (!last || last === this.units.at(-1)) return pinned;
+    const question = units.findLast(({ kind }) => kind === 'user');
+    if (question && this.pins.includes('last-user') && !pinned.has(question)) pinned.set(question, 'fits');
+    // It is kept whatever the pins, as its turn may go on.
+    pinned.set(last, 'fits');
+    return pinned;
+  }
+
+  /** Whether a result is exempt from clearing. A tool's pin does not cover the calls that were made beside it. */
+  protects(result: Result, { turn }: Unit, reason: string | undefined): boolean {
+    if (!reason?.startsWith(`pinned: ${TOOL}`)) return reason !== undefined;
+    const exchange = turn?.exchanges.find((exchange) => resultsOf(exchange).includes(result));
+    return this.pins.includes(`${TOOL}${exchange?.call.name}`);
+  }
 }
+
+const isToolPin = (pin: Pin): boolean => String(pin).startsWith(TOOL);
 
 function unitsHeldBy(pin: Pin, units: readonly Unit[], revision: Revision): (Unit | undefined)[] {
   const within = (wanted: (message: Message) => boolean): Unit[] => units.filter((unit) => unit.messages.some(wanted));
@@ -54,6 +90,6 @@ function unitsHeldBy(pin: Pin, units: readonly Unit[], revision: Revision): (Uni
     const input = revision.original.messages.at(pin)?.raw;
     return within((message) => revision.inputOf(message) === input);
   }
-  const tool = pin.slice('tool:'.length);
+  const tool = pin.slice(TOOL.length);
   return units.filter(({ turn }) => turn?.exchanges.some(({ call }) => call.name === tool));
 }

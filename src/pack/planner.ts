@@ -1,114 +1,128 @@
-/** Decides what stays in a given amount of room. */
-import { lazy, sum } from '../lists.js';
-import type { Model } from '../targets/model.js';
+/** Turns an amount of room into edits: what is dropped, cleared and cut, and the record that is left of it. */
+import { lazy } from '../lists.js';
 import { drop, type Edit } from '../transcript/edits.js';
-import type { Part, Result } from '../transcript/model.js';
-import { isBound } from '../transcript/reasoning.js';
-import type { Revision } from '../transcript/revision.js';
-import { dropUnits, need, type Unit, unitsOf } from '../transcript/units.js';
-import { cutResults } from './cut.js';
-import type { PackOptions } from './options.js';
-import { parsePins, pinnedUnits } from './pins.js';
-import type { Prices } from './prices.js';
-import { Selection } from './selection.js';
-import { type Preference, preferenceOf } from './strategies.js';
+import type { Message, Part, Result } from '../transcript/model.js';
+import { dropUnits, type Unit } from '../transcript/units.js';
+import type { Choice, Chooser } from './chooser.js';
+import { Contents } from './contents.js';
+import { type Loss, placeRecord, type Recorder } from './record.js';
+import type { Selection } from './selection.js';
+import { stableWindow, stepBack, type Window } from './stable.js';
 
 export interface Plan {
   selection: Selection;
   edits: Edit[];
-  /** What the output should count. */
+  /** Notes that have been given their content, and are priced as if they were folded again. */
+  refoldable: Result[];
+  /** What the output should count, with `unused`. */
   tokens: number;
+  /** Room that is held for the record, and that it does not fill. */
+  unused: number;
   /** No plan is smaller. */
   minimal: boolean;
 }
 
+/** In less room than this, a record would be little more than its heading. */
+const SMALLEST_RECORD = 40;
+
 export class Planner {
-  readonly units: Unit[];
-  private readonly pinned: Map<Unit, string>;
-  private readonly preference: Preference;
-  private readonly isBound: (part: Part) => boolean;
-  private readonly preferred: () => Unit[];
+  private readonly framing: number;
+  private readonly window?: () => Window;
 
+  /** `earlier` are the records that were taken out of the input. */
   constructor(
-    revision: Revision,
-    private readonly prices: Prices,
-    model: Model | undefined,
-    budget: number,
-    options: PackOptions,
+    private readonly chooser: Chooser,
+    stable: boolean,
+    private readonly recorder: Recorder | undefined,
+    private readonly earlier: readonly string[],
   ) {
-    this.units = unitsOf(revision.transcript, revision.pairing);
-    this.pinned = pinnedUnits(this.units, parsePins(options.pin), revision);
-    this.preference = preferenceOf(options.strategy, options.score);
-    this.isBound = (part) => isBound(part, model, options.thinking);
-    this.preferred = lazy(() => {
-      const views = this.units.map((unit) => prices.view(unit));
-      return [...this.preference.order(views, budget)].flatMap(({ index }) => this.units[index] ?? []);
-    });
-    if (revision.transcript.requiresThinking) this.keepOpeningThought();
-  }
-
-  /** The plan that changes nothing, if that fits. Counting starts with the newest, and stops once it does not. */
-  whole(room: number): Plan | undefined {
-    const selection = new Selection(this.prices);
-    const fits =
-      selection.tokens <= room && this.units.toReversed().every((unit) => selection.take(unit, 'fits', room));
-    if (!fits) return undefined;
-    for (const unit of this.units) selection.reasons.set(unit, this.pinned.get(unit) ?? 'fits');
-    return { selection, edits: [], tokens: selection.tokens, minimal: false };
+    const { meter } = chooser.prices;
+    const message: Message = { index: 0, role: 'user', parts: [], path: [], raw: {} };
+    this.framing = meter.framing(message);
+    if (!stable) return;
+    const carried = earlier.length > 0 ? this.framing + meter.text(earlier.join('\n')) : 0;
+    // Room that is set aside stays so until the next step, and a record of little has no use for much.
+    const reserve = (excess: number): number => (recorder?.elastic ? this.allowed(200 + excess / 4) : this.allowed());
+    this.window = lazy(() => stableWindow(chooser, reserve, this.allowed(carried)));
   }
 
   plan(room: number): Plan {
-    let selection = this.select(room);
-    // Reasoning after the first dropped unit will be invalid, and the room that it frees can hold more.
-    const firstDropped = this.units.findIndex((unit) => !selection.has(unit));
-    const stale = (unit: Unit): Part[] =>
-      firstDropped !== -1 && unit.index >= firstDropped ? unit.parts.filter(this.isBound) : [];
-    if (this.units.some((unit) => stale(unit).length > 0)) {
-      selection = this.select(room, (unit) => sum(stale(unit), (part) => this.prices.meter.part(part)));
+    const window = this.window?.();
+    if (window) {
+      const fits = window.selection.tokens + window.reserved <= room;
+      const choice = fits ? window : stepBack(this.chooser, window, room, this.allowed());
+      return this.planOf(choice, room, choice.reserved);
     }
-    const kept = this.units.filter((unit) => selection.has(unit));
+    const choice = this.chooser.choose(() => room - this.allowed());
+    const plan = this.planOf(choice, room, this.allowed(room - choice.selection.tokens));
+    if (!this.recorder?.elastic) return plan;
+    const record = plan.tokens - choice.selection.tokens;
+    if (record < 0 || record > this.allowed() * 0.9) return plan;
+    const fuller = this.chooser.choose(() => room - record);
+    const { tokens } = fuller.selection;
+    return tokens > choice.selection.tokens ? this.planOf(fuller, room, this.allowed(room - tokens)) : plan;
+  }
+
+  /** As much of an amount as a record may take. */
+  private allowed(tokens = Number.POSITIVE_INFINITY): number {
+    const allowed = Math.floor(Math.min(tokens, this.recorder?.allowance ?? 0));
+    return allowed < SMALLEST_RECORD ? 0 : allowed;
+  }
+
+  private planOf(choice: Choice, room: number, reserved: number): Plan {
+    const { chooser, recorder } = this;
+    const { selection } = choice;
+    const kept = chooser.units.filter((unit) => selection.has(unit));
+    const contents = new Contents(chooser, selection, kept);
+    let { tokens } = selection;
+    let allowance = this.allowed(reserved);
+    let minimal = false;
+    if (tokens > room) {
+      // A record never causes a cut, but where results must be cut anyway it has up to half of their room.
+      allowance = this.allowed((room - (tokens - contents.cuttable)) / 2);
+      const { saved, exhausted } = contents.shorten(tokens + allowance - room);
+      tokens -= saved;
+      allowance = this.allowed(Math.min(allowance, room - tokens));
+      minimal = exhausted && allowance === 0;
+    }
+    const stale = kept.flatMap((unit) => unit.parts.filter((part) => selection.terms.isStale(part, unit)));
     const edits = [
-      ...dropUnits(this.units.filter((unit) => !selection.has(unit))),
-      ...kept.flatMap(stale).map((part) => ({ ...drop(part), reason: 'stale-reasoning' })),
+      ...dropUnits(chooser.units.filter((unit) => !selection.has(unit))),
+      ...stale.map((part) => ({ ...drop(part), reason: 'stale-reasoning' })),
+      ...contents.edits(),
     ];
-    if (selection.tokens <= room) return { selection, edits, tokens: selection.tokens, minimal: false };
-    const cuts = cutResults(
-      kept.flatMap(({ parts }) => parts.filter(isCuttable)),
-      selection.tokens - room,
-      this.prices.meter,
-    );
+    const plan = { selection, edits, refoldable: contents.refoldable, tokens, unused: 0, minimal };
+    if (!recorder || allowance === 0) return plan;
+
+    const { meter } = chooser.prices;
+    const loss = this.lossOf(choice, kept, contents);
+    const text = recorder.write(loss, allowance - this.framing, meter);
+    const used = text === undefined ? 0 : this.framing + meter.text(text);
+    if (text !== undefined) {
+      const firstEdit = this.earlier.length > 0 ? 0 : (loss.units[0]?.index ?? 0);
+      edits.push({ ...placeRecord(text, kept, firstEdit, chooser.revision.transcript), reason: recorder.reason });
+    }
+    const unused = recorder.elastic ? 0 : allowance - used;
+    return { ...plan, tokens: tokens + used + unused, unused };
+  }
+
+  /** It looks no further than the choice did, so that a stable window keeps its record as the history grows. */
+  private lossOf({ selection, newest }: Choice, kept: readonly Unit[], contents: Contents): Loss {
+    const { units, revision } = this.chooser;
+    const shortened = new Set<Part>([...selection.cleared, ...contents.cut]);
+    const seen = kept.filter(({ index }) => index <= newest).flatMap(({ parts }) => parts);
+    const whole = new Set([
+      ...(revision.transcript.preamble?.parts ?? []),
+      ...seen.filter((part) => !shortened.has(part)),
+    ]);
     return {
-      selection,
-      edits: [...edits, ...cuts.edits],
-      tokens: selection.tokens - cuts.saved,
-      minimal: cuts.exhausted,
+      earlier: this.earlier,
+      units: units.filter((unit) => !selection.has(unit) || unit.parts.some((part) => shortened.has(part))),
+      isLost: (part) => !whole.has(part),
+      kept: [...whole],
+      remnants: contents.cut.flatMap(
+        (result) => contents.replacements.get(result)?.content.filter((item) => typeof item === 'string') ?? [],
+      ),
     };
   }
-
-  private select(room: number, saving?: (unit: Unit) => number): Selection {
-    const selection = new Selection(this.prices, saving);
-    for (const [unit, reason] of this.pinned) selection.take(unit, reason);
-    for (const [unit, reason] of this.pinned) selection.reasons.set(unit, reason);
-    // No provider takes an empty history.
-    const first = this.pinned.size === 0 ? (this.preferred()[0] ?? this.units.at(-1)) : undefined;
-    if (first) selection.take(first, 'the first choice');
-    for (const unit of this.preferred()) {
-      if (selection.tokens >= room) break;
-      if (!selection.take(unit, 'fits', room) && this.preference.unbroken) break;
-    }
-    return selection;
-  }
-
-  /** Older Claude models want the open tool loop to begin with the thinking that began it. */
-  private keepOpeningThought(): void {
-    const loop = this.units
-      .slice(this.units.findLastIndex(({ kind }) => kind === 'user') + 1)
-      .filter(({ turn }) => turn);
-    const [opening, ...rest] = loop;
-    if (!opening?.parts.some((part) => part.kind === 'reasoning' && !this.isBound(part))) return;
-    for (const unit of rest) need(unit, opening);
-  }
 }
-
-/** Only the provider can read its own tools' results, so they stay whole. */
-const isCuttable = (part: Part): part is Result => part.kind === 'result' && !part.server;

@@ -6,11 +6,11 @@ import { resultText } from '../transcript/notes.js';
 import type { Unit, UnitKind } from '../transcript/units.js';
 import type { UnitView } from './strategies.js';
 
-/** What units cost. Each is counted once, and only when it is asked about. */
+/** What parts and units cost. Each is counted once, and only when it is asked about. */
 export class Prices {
   /** What is sent whatever is kept: tool definitions, a system prompt outside the messages, the priming. */
   readonly fixed: number;
-  private readonly counted = new Map<Unit, number>();
+  private readonly counted = new Map<Part, number>();
 
   constructor(
     readonly meter: Meter,
@@ -19,18 +19,17 @@ export class Prices {
     this.fixed = meter.total({ ...transcript, messages: [] });
   }
 
-  /** Without the framing of its messages, which it may share with other units. */
-  ofParts(unit: Unit): number {
-    let tokens = this.counted.get(unit);
+  part(part: Part): number {
+    let tokens = this.counted.get(part);
     if (tokens === undefined) {
-      tokens = sum(unit.parts, (part) => this.meter.part(part));
-      this.counted.set(unit, tokens);
+      tokens = this.meter.part(part);
+      this.counted.set(part, tokens);
     }
     return tokens;
   }
 
   of(unit: Unit): number {
-    return this.ofParts(unit) + sum(unit.messages, (message) => this.meter.framing(message));
+    return sum(unit.parts, (part) => this.part(part)) + sum(unit.messages, (message) => this.meter.framing(message));
   }
 
   view(unit: Unit): UnitView {

@@ -1,8 +1,21 @@
-import type { Command } from 'commander';
+import { type Command, Option } from 'commander';
+import { millisecondsOf } from '../../collapse/policy/duration.js';
+import type { Duration } from '../../collapse/policy/types.js';
+import { UNCLEARED } from '../../pack/options.js';
 import { parsePins } from '../../pack/pins.js';
 import { STRATEGY_NAMES } from '../../pack/strategies.js';
 import { settingsOf } from '../config.js';
-import { choice, list, tokens, withExamples, withInputFlags, withOutputFlags, withRepairFlags } from '../flags.js';
+import {
+  checked,
+  choice,
+  count,
+  list,
+  tokens,
+  withExamples,
+  withInputFlags,
+  withOutputFlags,
+  withRepairFlags,
+} from '../flags.js';
 import { type PackSettings, packJob } from '../jobs/pack.js';
 import { runRewriter } from '../rewriting.js';
 import { counted } from '../terminal.js';
@@ -23,7 +36,26 @@ export function register(program: Command): void {
       ),
     )
     .option('--no-repair', 'pack the input as it is')
-    .option('--explain', 'show each unit, its tokens, and why it was kept or dropped');
+    .option('--explain', 'show each unit, its tokens, and why it was kept or dropped')
+    .optionsGroup('Carrying on:')
+    .option('--digest', 'leave a compact record of what is evicted, in at most a quarter of the budget')
+    .addOption(
+      count('--clear-results [count]', 'before evicting, clear results older than the newest so many (default: 3)'),
+    )
+    .option('--stable', 'cut a growing history at the same place for many requests, to keep the prompt cache')
+    .option('--cache-marks', 'place Anthropic or Bedrock cache breakpoints; implies --stable')
+    .option('--summarize <command>', 'send what is evicted to a shell command, and keep what it prints')
+    .addOption(
+      tokens('--summary-tokens <tokens>', 'the most that a summary may take (default: a quarter of the budget)'),
+    )
+    .addOption(duration('--summary-timeout <duration>', 'how long to wait for the command (default: 60s)'))
+    .optionsGroup('Collapsing:')
+    .option('--collapse', 'before evicting, fold results that repeat')
+    .option('--superseded', 'also clear an older, different result of the same read-only call')
+    .option('--drop-calls', 'also remove repeated read-only rounds whole, where no write lies between')
+    .addOption(list('--read-only <tools>', 'tools that change nothing, by name or glob'));
+  const parseOptions = command.parseOptions.bind(command);
+  command.parseOptions = (args) => parseOptions(args.map(withDefaultCount));
   withInputFlags(withOutputFlags(withRepairFlags(command))).action(async (names: string[]) => {
     const settings = settingsOf<PackSettings>(command);
     const describe = (figures: ReadonlyMap<string, number>): string =>
@@ -39,5 +71,19 @@ export function register(program: Command): void {
     'cat log.jsonl | convopack pack -b 8k',
     'convopack pack --model gpt-4o --reserve 4k request.json',
     'convopack pack -b 2k --explain --dry-run log.jsonl',
+    'convopack pack -b 32k --digest --stable --cache-marks request.json',
   );
+}
+
+/** In `--clear-results log.jsonl` the file is an input, and not the flag's value. */
+function withDefaultCount(arg: string, index: number, args: string[]): string {
+  return arg === '--clear-results' && !/^-?[\d.]+$/.test(args[index + 1] ?? '') ? `${arg}=${UNCLEARED}` : arg;
+}
+
+function duration(flags: string, description: string): Option {
+  const check = (value: string): string => {
+    millisecondsOf(value as Duration, 'it');
+    return value;
+  };
+  return new Option(flags, description).argParser(checked(check));
 }

@@ -1,0 +1,77 @@
+// Packs the history before each tool call of a trajectory, and scores what is sent.
+import { stats } from '../../dist/index.js';
+import { isBroken } from './peer.mjs';
+
+const SMALLEST_HISTORY = 1000;
+
+function remembered(compute) {
+  const known = new WeakMap();
+  return (message) => known.get(message) ?? known.set(message, compute(message)).get(message);
+}
+
+const identifiersIn = (text) =>
+  (text.match(/\w[\w./@-]{2,}\w/g) ?? []).filter((run) => /[\d_./]/.test(run) || /.[A-Z]/.test(run));
+const valuesIn = (value) =>
+  typeof value === 'object' ? Object.values(value ?? {}).flatMap(valuesIn) : [String(value)];
+const usedBy = ({ tool_calls = [] }) =>
+  tool_calls.flatMap((call) => valuesIn(JSON.parse(call.function.arguments))).flatMap(identifiersIn);
+const identifiersOf = remembered((message) => new Set([...identifiersIn(message.content ?? ''), ...usedBy(message)]));
+
+const AS_CHAT = { from: 'openai-chat' };
+const PRIMING = stats([], AS_CHAT).tokens;
+const tokensOf = remembered((message) => stats([message], AS_CHAT).tokens - PRIMING);
+const total = (messages) => messages.reduce((sum, message) => sum + tokensOf(message), 0);
+
+/** For each step that counts: how many messages precede it, their tokens, and the identifiers that it needs. */
+export function stepsOf(messages) {
+  const steps = [];
+  const prompted = new Set();
+  const seen = new Set();
+  const tokens = { system: PRIMING, rest: 0 };
+  messages.forEach((message, length) => {
+    if (message.tool_calls && tokens.rest >= SMALLEST_HISTORY) {
+      const needed = [...new Set(usedBy(message))].filter((word) => seen.has(word) && !prompted.has(word));
+      steps.push({ length, needed, ...tokens });
+    }
+    const isSystem = message.role === 'system';
+    tokens[isSystem ? 'system' : 'rest'] += tokensOf(message);
+    for (const word of identifiersOf(message)) (isSystem ? prompted : seen).add(word);
+  });
+  return steps;
+}
+
+/** `packerFor(messages)` gives a function from a length and a budget to what is sent, which is nothing for a refusal. */
+export async function replay(trajectories, budgetOf, packerFor) {
+  const sum = { steps: 0, needed: 0, missed: 0, sent: 0, cached: 0, budget: 0, broken: 0, refused: 0 };
+  for (const { messages } of trajectories) {
+    const packer = packerFor(messages);
+    let previous = [];
+    for (const step of stepsOf(messages)) {
+      const budget = budgetOf(step);
+      const sent = await packer(step.length, budget);
+      const request = sent ?? [];
+      sum.steps++;
+      sum.needed += step.needed.length;
+      sum.missed += step.needed.filter((word) => !request.some((message) => identifiersOf(message).has(word))).length;
+      if (!sent) sum.refused++;
+      else if (isBroken(sent)) sum.broken++;
+      // A history that fits is cached whatever the packer, and would only flatter it.
+      if (step.system + step.rest > budget) {
+        const changed = request.findIndex((message, place) => !isSame(message, previous[place]));
+        sum.cached += total(changed === -1 ? request : request.slice(0, changed));
+        sum.sent += total(request);
+        sum.budget += budget;
+      }
+      previous = request;
+    }
+  }
+  const percent = (part, whole) => (100 * part) / whole;
+  return {
+    ...sum,
+    recall: 100 - percent(sum.missed, sum.needed),
+    cached: percent(sum.cached, sum.sent),
+    filled: percent(sum.sent, sum.budget),
+  };
+}
+
+const isSame = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);

@@ -1,0 +1,91 @@
+/** `convopack/langchain`: packing where `trimMessages` stood, on real message instances. */
+import { ConvopackError } from './errors.js';
+import { asObject, asString } from './json/value.js';
+import { asInstances } from './pack/drop-ins/instances.js';
+import { type Counting, remembering } from './pack/drop-ins/memo.js';
+import { type DropInOptions, type NamedTool, packWith } from './pack/drop-ins/packing.js';
+import { parsePins } from './pack/pins.js';
+
+export interface PackMessagesOptions extends Omit<DropInOptions, 'strategy'> {
+  /** `trimMessages`'s name for `budget`. */
+  maxTokens?: number;
+  /** `trimMessages`'s `last` and `first` are `recency` and `first-fit`. */
+  strategy?: DropInOptions['strategy'] | 'last' | 'first';
+  /** The tools that the model is bound to, to have their definitions counted. */
+  tools?: readonly unknown[];
+}
+
+export type MessagePacker = <M extends object>(messages: readonly M[]) => Promise<M[]>;
+
+/** Counts are remembered for as long as the first message of their history lives. */
+const countings = new WeakMap<object, { given: Counting['tokenizer']; counting: Counting }>();
+
+/** Messages that are kept whole are the caller's own instances. Without messages, it gives a step for a chain. */
+export function packMessages<M extends object>(messages: readonly M[], options: PackMessagesOptions): Promise<M[]>;
+export function packMessages(options: PackMessagesOptions): MessagePacker;
+export function packMessages(
+  first: readonly object[] | PackMessagesOptions,
+  options: PackMessagesOptions = {},
+): unknown {
+  if (Array.isArray(first)) return packInstances(first, options, countingFor(first[0] ?? {}, options));
+  const given = first as PackMessagesOptions;
+  const counting = remembering(given.tokenizer);
+  return (messages: readonly object[]) => packInstances(messages, given, counting);
+}
+
+interface ModelRequest {
+  messages: object[];
+  systemMessage?: { content: unknown };
+  tools?: readonly unknown[];
+  model?: unknown;
+}
+
+export interface PackMiddleware {
+  name: string;
+  wrapModelCall<R extends ModelRequest, T>(request: R, handler: (request: R) => T): Promise<Awaited<T>>;
+}
+
+/** For `createAgent`. It packs each request, with its system prompt and tools counted, and leaves the state whole. */
+export function packMiddleware(options: PackMessagesOptions = {}): PackMiddleware {
+  const counting = remembering(options.tokenizer);
+  return {
+    name: 'convopack',
+    async wrapModelCall<R extends ModelRequest, T>(request: R, handler: (request: R) => T): Promise<Awaited<T>> {
+      const { systemMessage, tools } = request;
+      const model = options.model ?? asString(asObject(request.model).model);
+      const system = systemMessage && systemMessage.content !== '' ? [systemMessage] : [];
+      // The agent sends its system prompt whatever the pins say, so it is pinned by its place.
+      const pin = [
+        ...parsePins(options.pin).map((pin) => (typeof pin === 'number' && pin >= 0 ? pin + system.length : pin)),
+        ...system.keys(),
+      ];
+      const packed = await packInstances([...system, ...request.messages], { ...options, model, tools, pin }, counting);
+      return await handler({ ...request, messages: packed.slice(system.length) });
+    },
+  };
+}
+
+function countingFor(first: object, { tokenizer }: PackMessagesOptions): Counting {
+  const known = countings.get(first);
+  if (known && known.given === tokenizer) return known.counting;
+  const counting = remembering(tokenizer);
+  countings.set(first, { given: tokenizer, counting });
+  return counting;
+}
+
+async function packInstances<M>(messages: readonly M[], given: PackMessagesOptions, counting: Counting): Promise<M[]> {
+  if ('tokenCounter' in given) {
+    throw new ConvopackError(
+      'tokenCounter is not needed: name the `model`, or give a `tokenizer` that counts a string',
+    );
+  }
+  const { maxTokens, budget = maxTokens, strategy: named, tools = [], ...options } = given;
+  const strategy = named === 'last' ? 'recency' : named === 'first' ? 'first-fit' : named;
+  const settings = { ...options, ...counting, budget, strategy, from: 'langchain' };
+  return asInstances(await packWith({ messages }, tools.map(withName), settings), messages);
+}
+
+function withName(tool: unknown): NamedTool {
+  const { name, type } = asObject(asObject(tool).function ?? tool);
+  return [String(name ?? type), tool];
+}

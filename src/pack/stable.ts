@@ -1,0 +1,52 @@
+/**
+ * Cuts a growing history at the same place for many requests, with no state between them. It replays the history as a
+ * packer with a memory would have met it: units are added until the budget is passed, and then a step of room is made
+ * at once. Each such choice depends only on what came before it, so a longer history repeats it.
+ */
+import type { Choice, Chooser } from './chooser.js';
+
+/** The share of the budget that is freed at a time. More keeps the cache longer, and fills less of the budget. */
+/** The share of the budget that is freed at a time. More keeps the cache longer, and fills less of the budget. */
+const STEP = 1 / 3;
+/** Where a large unit would make a step free more than `DEEPEST_STEP`, a short step that keeps it is tried first. */
+const DEEPEST_STEP = 0.45;
+const SHORT_STEP = 0.15;
+/** Where most of the budget is pinned, a step is a share of so many times what is not. */
+const UNPINNED = 2.5;
+
+export interface Window extends Choice {
+  /** The tokens that are set aside for a record of what has left. */
+  reserved: number;
+}
+
+/** `reserve` is the room for that record, given the tokens by which the history so far has passed the budget. */
+export function stableWindow(chooser: Chooser, reserve: (excess: number) => number, carried: number): Window {
+  const { units, prices, budget } = chooser;
+  let window: Window = { ...chooser.start(), reserved: carried };
+  let seen = prices.fixed + carried;
+  for (const unit of units) {
+    const before = window.selection.tokens;
+    window.selection.take(unit, 'fits');
+    seen += window.selection.tokens - before;
+    if (window.selection.tokens + window.reserved <= budget) continue;
+    window = stepBack(chooser, window, budget, Math.max(carried, reserve(seen - budget * (1 - STEP))), unit.index);
+  }
+  return window;
+}
+
+/** Makes a step of room, with `wanted` tokens set aside if the pins allow. */
+export function stepBack(chooser: Chooser, window: Window, room: number, wanted: number, newest?: number): Window {
+  const leaving = (share: number): Window => {
+    let reserved = 0;
+    const low = (pinned: number): number => {
+      reserved = Math.max(0, Math.min(wanted, room - pinned));
+      return room - reserved - share * Math.min(room, UNPINNED * Math.max(0, room - reserved - pinned));
+    };
+    return { ...chooser.choose(low, window, newest), reserved };
+  };
+  const usual = leaving(STEP);
+  const size = ({ selection, reserved }: Window): number => selection.tokens + reserved;
+  if (size(usual) >= room * (1 - DEEPEST_STEP)) return usual;
+  const short = leaving(SHORT_STEP);
+  return size(short) > room * (1 - STEP) ? short : usual;
+}

@@ -1,0 +1,136 @@
+/** A record that the user's own function or command writes. */
+import { millisecondsOf } from '../collapse/policy/duration.js';
+import type { Duration } from '../collapse/policy/types.js';
+import { ConvopackError } from '../errors.js';
+import { textOf } from '../json/text.js';
+import { largest } from '../lists.js';
+import type { Meter } from '../tokens/meter.js';
+import type { Part } from '../transcript/model.js';
+import { fence, isBlank, isNote, label, resultText, toolOutputNote } from '../transcript/notes.js';
+import { resultsOf } from '../transcript/pairing.js';
+import type { Revision } from '../transcript/revision.js';
+import type { Unit } from '../transcript/units.js';
+import { MAX_TOKEN_LENGTH, startOf } from './cut.js';
+import { digestRecorder } from './digest/index.js';
+import { type PackOptions, tokenAmount } from './options.js';
+import { type Packed, Packer, pack } from './pack.js';
+import { type Loss, type Recorder, SUMMARY } from './record.js';
+
+export interface SummaryRequest {
+  /** A summary is cut to this many tokens. */
+  tokens: number;
+  /** It aborts when the time is up. */
+  signal: AbortSignal;
+}
+
+/** Takes what is evicted, as text. */
+export type Summarizer = (text: string, request: SummaryRequest) => string | PromiseLike<string>;
+
+export interface SummaryOptions extends PackOptions {
+  summarize?: Summarizer;
+  /** The most that the summary may take, as a message. By default a quarter of the budget. */
+  summaryTokens?: number | string;
+  /** `'90s'`, or milliseconds. By default a minute. */
+  summaryTimeout?: Duration;
+}
+
+/** A reason that is safe to show. A summarizer's own errors are not, as they may quote the history. */
+export class SummaryFailure extends Error {}
+
+const LONGEST_TIMER = 2 ** 31 - 1;
+
+export async function packAndSummarize(input: Revision, options: SummaryOptions): Promise<Packed> {
+  const { summarize, summaryTokens, summaryTimeout = '60s' } = options;
+  if (summarize === undefined) return pack(input, options);
+  if (typeof summarize !== 'function') throw new ConvopackError('summarize must be a function');
+  const timeout = Math.min(millisecondsOf(summaryTimeout, 'the summary timeout'), LONGEST_TIMER);
+  const packer = new Packer(input, options);
+  const allowance = summaryTokens === undefined ? Math.floor(packer.budget / 4) : tokenAmount(summaryTokens);
+  const recorder = (write: Recorder['write']): Recorder => ({ reason: 'summary', allowance, elastic: false, write });
+
+  // A rehearsal with an empty summary finds what will be evicted. The room is held, so the real one evicts the same.
+  let request: { loss: Loss; tokens: number } | undefined;
+  const rehearsal = packer.pack(
+    recorder((loss, tokens, meter) => {
+      const empty = messageOf('');
+      request = { loss, tokens: tokens - meter.text(empty) };
+      return request.tokens > 0 ? empty : undefined;
+    }),
+  );
+  if (rehearsal.revision.steps.length === 0) return rehearsal;
+  const text = request && hasSummary(rehearsal) ? textOfLoss(request.loss) : '';
+  if (!request || text === '') return packer.pack(undefined);
+
+  const summary = await ask(summarize, text, request.tokens, timeout);
+  if (typeof summary === 'string') return packer.pack(recorder((_, tokens, meter) => fitted(summary, tokens, meter)));
+  const packed = packer.pack(digestRecorder(packer.budget));
+  packed.warnings.push(`the summarizer ${summary.message}, so a digest stands in for the summary`);
+  return packed;
+}
+
+const messageOf = (summary: string): string => `${SUMMARY}\n${fence(summary)}`;
+
+function hasSummary({ revision }: Packed): boolean {
+  return revision.steps.some(({ edits }) => edits.some(({ reason }) => reason === 'summary'));
+}
+
+async function ask(
+  summarize: Summarizer,
+  text: string,
+  tokens: number,
+  timeout: number,
+): Promise<string | SummaryFailure> {
+  const controller = new AbortController();
+  let timer: ReturnType<typeof setTimeout> | undefined;
+  const late = new Promise<never>((_, reject) => {
+    timer = setTimeout(() => {
+      reject(new SummaryFailure(`timed out after ${timeout / 1000} s`));
+      controller.abort();
+    }, timeout);
+  });
+  try {
+    const summary = await Promise.race([late, summarize(text, { tokens, signal: controller.signal })]);
+    return typeof summary === 'string' && !isBlank(summary)
+      ? summary.trim().toWellFormed()
+      : new SummaryFailure('gave no text');
+  } catch (error) {
+    return error instanceof SummaryFailure ? error : new SummaryFailure('failed');
+  } finally {
+    clearTimeout(timer);
+  }
+}
+
+function fitted(summary: string, tokens: number, meter: Meter): string | undefined {
+  const cutAt = (length: number): string =>
+    messageOf(length >= summary.length ? summary : `${startOf(summary, length)}…`);
+  const longest = Math.min(summary.length, tokens * MAX_TOKEN_LENGTH);
+  const length = largest(longest, (length) => meter.text(cutAt(length)) <= tokens);
+  return length === 0 ? undefined : cutAt(length);
+}
+
+/** What the summarizer reads. Tool output is fenced here too, since a model will be reading it. */
+function textOfLoss({ earlier, units, isLost }: Loss): string {
+  return [...earlier, ...units.flatMap((unit) => paragraphsOf(unit, isLost))].join('\n\n');
+}
+
+function paragraphsOf({ parts, turn }: Unit, isLost: (part: Part) => boolean): string[] {
+  const nameOf = (part: Part): string | undefined =>
+    turn?.exchanges.find((exchange) => resultsOf(exchange).some((result) => result === part))?.call.name;
+  // A call stays when its result is cleared, but the result means little without it.
+  return parts
+    .filter((part) => isLost(part) || part.kind === 'call')
+    .flatMap((part) => {
+      switch (part.kind) {
+        case 'text':
+          return isNote(part.text) ? part.text : `${part.message.role}: ${part.text}`;
+        case 'call':
+          return `assistant calls ${label(part.name)}(${textOf(part.input)})`;
+        case 'result':
+          return `${toolOutputNote({ ...part, name: nameOf(part) ?? part.name })}\n${fence(resultText(part))}`;
+        case 'media':
+          return `${part.message.role}: (${part.medium})`;
+        default:
+          return [];
+      }
+    });
+}
