@@ -40,7 +40,9 @@ export class Explanations {
     for (const edit of edits) {
       for (const loggedId of edit.callIds ?? [edit.callId]) {
         const id = renames.rootOf(loggedId);
-        if (known.has(addressOf(edit, id))) append(this.placed, addressOf(edit, id), edit);
+        // A new result is placed at its call.
+        const address = addressOf(edit, addsResult(edit) ? 'call' : edit.subject, id);
+        if (known.has(address)) append(this.placed, address, edit);
         else if (loggedId || edit.subject === 'call' || edit.subject === 'result') append(this.loose, id, edit);
       }
     }
@@ -49,7 +51,9 @@ export class Explanations {
   /** The edits made at the very place of a part of the earlier copy. */
   at(entry: Entry, part: Call | Result | undefined, test: EditTest): EditRecord[] {
     if (!part || this.placed.size === 0) return [];
-    return [...new Set(addressesOf(entry, part))].flatMap((address) => this.placed.get(address) ?? []).filter(test);
+    return addressesOf(entry, part)
+      .flatMap((address) => this.placed.get(address) ?? [])
+      .filter(test);
   }
 
   /** The last edit made to a part of the earlier copy, or else one that bears its id. */
@@ -77,8 +81,11 @@ export class Explanations {
 const partsOf = ({ call, results }: Entry): (Call | Result)[] => (call ? [call, ...results] : results);
 
 /** The file's name is left out: a copy is usually renamed. */
-const addressOf = ({ line, path }: Position, id: string | undefined): string => JSON.stringify([line, path, id]);
+const addressOf = ({ line, path }: Position, subject: string, id = ''): string => `${line} ${path} ${subject} ${id}`;
 
 function addressesOf({ revision, id }: Entry, part: Call | Result): string[] {
-  return [part.message, part].map((target) => addressOf(revision.positionOf(target), id));
+  return [
+    addressOf(revision.positionOf(part.message), 'message', id),
+    addressOf(revision.positionOf(part), part.kind, id),
+  ];
 }

@@ -2,7 +2,7 @@
 import { hashResult } from '../collapse/hash.js';
 import { argumentsOf, canonical } from '../collapse/key.js';
 import { contentOf } from '../collapse/transcript/results.js';
-import { isObject } from '../json/value.js';
+import { textOf } from '../json/text.js';
 import { asArguments } from '../rules/content/arguments-not-object.js';
 import type { Result } from '../transcript/model.js';
 import { resultText } from '../transcript/notes.js';
@@ -41,7 +41,7 @@ function attachmentsOf(result: Result): string[] {
 
 /** Equal before and after a repair that parses a value, wraps it in an object or mends half a surrogate pair. */
 export function gistOf(value: unknown): string | undefined {
-  const parsed = argumentsOf(value);
-  const bare = isObject(parsed) && Object.keys(parsed).join() === 'output' ? parsed.output : parsed;
-  return canonical(asArguments(bare))?.replace(ESCAPED_SURROGATE, '\ufffd');
+  const object = asArguments(value);
+  const bare = /^(in|out)put$/.test(Object.keys(object).join()) ? Object.values(object)[0] : object;
+  return canonical(argumentsOf(textOf(bare)))?.replace(ESCAPED_SURROGATE, '\ufffd');
 }

@@ -7,9 +7,9 @@ import { type RewriteResult, resultOf } from './repair.js';
 export type { LoopRecord } from '../collapse/transcript/savings.js';
 export type { CollapseOptions };
 
-export interface CollapseResult<T> extends RewriteResult<T>, Pick<Collapsed, 'tokens' | 'saved' | 'loops'> {
-  warnings: string[];
-}
+export interface CollapseResult<T>
+  extends RewriteResult<T>,
+    Pick<Collapsed, 'tokens' | 'saved' | 'loops' | 'warnings'> {}
 
 /** Repairs a history and folds its repeated calls. */
 export function collapse<T extends History>(input: T, given: CollapseOptions = {}): CollapseResult<T> {
@@ -17,5 +17,6 @@ export function collapse<T extends History>(input: T, given: CollapseOptions = {
   const opened = open(input, options);
   const collapsed = collapseRevision(opened.revision, options);
   const { revision, tokens, saved, loops } = collapsed;
-  return { ...resultOf(opened, collapsed, options), tokens, saved, loops, warnings: warningsOf(revision, options) };
+  const warnings = [...collapsed.warnings, ...warningsOf(revision, options)];
+  return { ...resultOf(opened, collapsed, options), tokens, saved, loops, warnings };
 }

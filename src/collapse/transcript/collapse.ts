@@ -12,6 +12,7 @@ export interface Collapsed extends Repaired {
   saved: number;
   /** The loops that were folded. */
   loops: LoopRecord[];
+  warnings: string[];
 }
 
 export function collapse(input: Revision, options: CollapseOptions): Collapsed {
@@ -27,10 +28,25 @@ export function collapse(input: Revision, options: CollapseOptions): Collapsed {
     outcome = repair(folded, options);
   }
   const tokens = meter.total(outcome.revision.transcript);
+  const saved = outcome.revision === input ? 0 : meter.total(input.transcript) - tokens;
   return {
-    ...outcome,
+    revision: saved > 0 ? outcome.revision.recounted(tokens) : outcome.revision,
+    verdicts: outcome.verdicts,
     tokens,
-    saved: outcome.revision === input ? 0 : meter.total(input.transcript) - tokens,
-    loops: loopRecords(start.revision, folding, options, meter).filter(({ saved }) => saved > 0),
+    saved,
+    loops: loopRecords(start.revision, folding, options, meter).filter((loop) => loop.saved > 0),
+    warnings: lacksReadOnly(input, options) ? [NO_READ_ONLY] : [],
   };
+}
+
+const NO_READ_ONLY =
+  '--superseded and --drop-calls concern read-only tools, and none is named: use --read-only, or a policy in the config file';
+
+function lacksReadOnly(
+  { transcript }: Revision,
+  { superseded, dropCalls, readOnly, policy }: CollapseOptions,
+): boolean {
+  return (
+    Boolean(superseded || dropCalls) && !(readOnly || policy?.tools || policy?.presets || transcript.format.preset)
+  );
 }

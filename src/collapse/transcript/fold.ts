@@ -58,8 +58,11 @@ export function clearSuperseded(repeats: Repeats, meter: Meter): Edit[] {
   });
 }
 
-const isAnswer = ({ result }: Answered): boolean =>
-  !hasFailed(result) && (resultText(result) === '' || !isPlaceholder(result));
+/** A result that opens by saying "Error" is not trusted, even where its flag says otherwise. */
+function isAnswer({ result }: Answered): boolean {
+  if (hasFailed({ ...result, isError: result.isError || undefined })) return false;
+  return resultText(result) === '' || !isPlaceholder(result);
+}
 
 /** The edits for a result and the notes that point at it; none if a note could not follow, or nothing is saved. */
 function foldInto(keeper: Answered, fold: Fold, repeats: Repeats, meter: Meter): Edit[] {
