@@ -5,6 +5,7 @@ import type { Call, Result } from '../transcript/model.js';
 import { resultText } from '../transcript/notes.js';
 import { resultsOf } from '../transcript/pairing.js';
 import type { Revision } from '../transcript/revision.js';
+import { stretchesOf } from './earlier.js';
 import type { Act } from './match.js';
 import type { Renames } from './renames.js';
 
@@ -18,29 +19,33 @@ export interface Entry extends Act {
 }
 
 export function entriesOf(revisions: readonly Revision[], renames: Renames): Entry[] {
-  return revisions.flatMap((revision, conversation) => {
-    const { pairing } = revision;
-    const links = new Map(linksIn(pairing).map((link) => [link.from.result, link]));
-    const entryOf = (lead: Call | Result, results: Result[]): Entry => {
-      const [result] = results;
-      const call = lead.kind === 'call' ? lead : undefined;
-      return {
-        tool: lead.name ?? '',
-        loggedId: lead.id,
-        id: renames.rootOf(lead.id),
-        args: call && hashArguments(call.input),
-        result: result && hashResult(resultText(result)),
-        conversation,
-        at: revision.positionOf(lead),
-        revision,
-        call,
-        results,
-        link: result && links.get(result),
-      };
+  return revisions.flatMap((revision, conversation) =>
+    stretchesOf(revision).flatMap((stretch) => entriesIn(stretch, conversation, renames)),
+  );
+}
+
+function entriesIn(revision: Revision, conversation: number, renames: Renames): Entry[] {
+  const { pairing } = revision;
+  const links = new Map(linksIn(pairing).map((link) => [link.from.result, link]));
+  const entryOf = (lead: Call | Result, results: Result[]): Entry => {
+    const [result] = results;
+    const call = lead.kind === 'call' ? lead : undefined;
+    return {
+      tool: lead.name ?? '',
+      loggedId: lead.id,
+      id: renames.rootOf(lead.id),
+      args: call && hashArguments(call.input),
+      result: result && hashResult(resultText(result)),
+      conversation,
+      at: revision.positionOf(lead),
+      revision,
+      call,
+      results,
+      link: result && links.get(result),
     };
-    return [
-      ...pairing.exchanges.map((exchange) => entryOf(exchange.call, resultsOf(exchange))),
-      ...pairing.orphans.map((result) => entryOf(result, [result])),
-    ];
-  });
+  };
+  return [
+    ...pairing.exchanges.map((exchange) => entryOf(exchange.call, resultsOf(exchange))),
+    ...pairing.orphans.map((result) => entryOf(result, [result])),
+  ];
 }
