@@ -14,12 +14,16 @@ const FILE_NAME = 'convopack.config.json';
 
 /** A command's options: its flags, over its section of the config file, over the file's top level. */
 export function settingsOf<T>(command: Command): T {
-  const { config: named, rule = [], ...flags } = command.opts();
-  const file = named ?? findUpward(resolve('.'));
+  const { config: _, rule = [], ...flags } = command.opts();
+  const file = configFileOf(command);
   const defaults = file === undefined ? {} : within(file, () => defaultsIn(file, command));
   const settings: JsonObject = { ...flags, ...defaults, rules: { ...asObject(defaults.rules), ...severitiesIn(rule) } };
   checklistFor(undefined, settings);
   return settings as T;
+}
+
+export function configFileOf(command: Command): string | undefined {
+  return command.opts().config ?? findUpward(resolve('.'));
 }
 
 function findUpward(folder: string): string | undefined {

@@ -1,15 +1,15 @@
-import { execFileSync } from 'node:child_process';
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { pathToFileURL } from 'node:url';
+import { error } from '@actions/core';
 import sarifSchema from '@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json';
 import Ajv from 'ajv-draft-04';
 import addFormats from 'ajv-formats';
 import { parse as parseJunit } from 'junit2json';
 import { SaxesParser } from 'saxes';
-import { describe, expect, it } from 'vitest';
+import { describe, expect, it, vi } from 'vitest';
 import { convopack, jsonl, parseLines, scratch } from '../cli.js';
-import { broken, doubtful, findings, ROOT, sound, validate } from './logs.js';
+import { broken, doubtful, findings, sound, validate } from './logs.js';
 
 const ODD_FILE = 'a, b: 100% <é> & "q" #1?\n.jsonl';
 const ODD_ID = '%0A\r\n::x::]]><&"\u0000\u001b[2J\u009b\u2028\uffff[a](1){0}';
@@ -84,17 +84,13 @@ describe('json and ndjson', () => {
 });
 
 describe('github', () => {
-  const byToolkit = (...args) =>
-    execFileSync(
-      process.execPath,
-      [
-        '--input-type=module',
-        '-e',
-        'import { error } from "@actions/core"; error(...JSON.parse(process.argv[1]))',
-        JSON.stringify(args),
-      ],
-      { cwd: ROOT, encoding: 'utf8' },
-    );
+  function byToolkit(message, properties) {
+    const write = vi.spyOn(process.stdout, 'write').mockReturnValue(true);
+    error(message, properties);
+    const [line] = write.mock.lastCall;
+    write.mockRestore();
+    return line;
+  }
   const partsOf = (line) => {
     const [, level, properties, message] = /^::(\w+) (.*?)::(.*)\n?$/.exec(line);
     return { level, properties: properties.split(',').sort(), message };
