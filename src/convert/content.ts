@@ -41,9 +41,16 @@ export class Carrier {
   }
 
   /** A result that cannot stay one, fenced and labelled. */
-  demoted(result: Result): Piece[] {
-    const pieces = this.output(result);
+  demoted(result: Result, pieces = this.output(result)): Piece[] {
     return [`${toolOutputNote(result)}\n${fence(textsOf(pieces).join('\n'))}`, ...attachmentsOf(pieces)];
+  }
+
+  /** What a tool's message holds beside its results is tool output too. */
+  stray(part: Content): Piece[] {
+    const pieces = this.carry(part);
+    if (pieces.length === 0) return [];
+    this.ledger.add('replace', 'orphan-result', part);
+    return this.demoted({ ...part, kind: 'result', id: undefined, content: [] }, pieces);
   }
 
   private media(part: Media): Piece {

@@ -66,7 +66,7 @@ export interface Output {
   history: string;
   modelKey?: string;
   /** The tool names that it takes, if not the usual ones. A letter, then letters, digits, _ and -, must fit. */
-  toolNames?: RegExp;
+  toolNames?(target: TargetName | undefined): RegExp | undefined;
   /** False where results pair by their place. */
   hasIds?: boolean;
   flagsErrors: boolean;

@@ -14,7 +14,7 @@ import { Uses } from './uses.js';
 /** `options` are those of the host and the model that will read the output. */
 export function outline(source: Revision, output: Output, ledger: Ledger, options: RepairOptions): Draft {
   const { transcript } = source;
-  const nameOf = toolNamer(source, output.toolNames);
+  const nameOf = toolNamer(source, output.toolNames?.(options.target));
   const tools = toolsOf(source, nameOf, ledger);
   const carrier = new Carrier(ledger, (attachment) => output.takes(attachment, options.target));
   const uses = new Uses(transcript, output, carrier, ledger, nameOf);
@@ -52,10 +52,13 @@ class Outliner {
       else if (part.kind === 'call') this.addCall(part);
       else if (part.kind === 'result') said.push(...this.addResult(part));
       else if (message.role === 'assistant') this.addToStep(part, this.carrier.carry(part));
+      else if (message.role === 'tool') said.push(...this.carrier.stray(part));
       else said.push(...this.carrier.carry(part));
     }
     if (said.length === 0) return;
-    if (message.role === 'system') this.addSystem(message, said);
+    // Tool output never becomes system text.
+    if (message.role === 'system' && !message.parts.some(({ kind }) => kind === 'result'))
+      this.addSystem(message, said);
     else this.speak('user', said, message);
   }
 

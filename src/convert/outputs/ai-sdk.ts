@@ -1,27 +1,14 @@
 import { textBlock } from '../../formats/common/content.js';
 import type { JsonObject } from '../../json/value.js';
-import type { Output, Piece, Reply, Tool } from '../draft.js';
+import type { Output, Piece, Tool } from '../draft.js';
 import { fileNameOf, isCommonImage, isPdf } from '../media.js';
-import { isPlain, replyText, stringOrBlocks, systemText, USUAL_HOSTS, withoutBlanks } from './spelling.js';
+import { isGoogle, replyText, stringOrBlocks, systemText, USUAL_HOSTS } from './spelling.js';
 
 function part(piece: Piece): JsonObject {
   if (typeof piece === 'string') return textBlock(piece);
   const { medium, mimeType, url, data } = piece;
   if (medium === 'image') return { type: 'image', image: url ?? data, ...(mimeType && { mediaType: mimeType }) };
   return { type: 'file', data: url ?? data, mediaType: mimeType || 'application/pdf', filename: fileNameOf(piece) };
-}
-
-function outputPart(piece: Piece): JsonObject {
-  if (typeof piece === 'string') return textBlock(piece);
-  const { medium, mimeType, url, data } = piece;
-  if (url) return { type: medium === 'image' ? 'image-url' : 'file-url', url };
-  if (medium === 'image') return { type: 'image-data', data, mediaType: mimeType };
-  return { type: 'file-data', data, mediaType: mimeType, filename: fileNameOf(piece) };
-}
-
-function outputOf(reply: Reply): JsonObject {
-  if (!isPlain(reply.content)) return { type: 'content', value: withoutBlanks(reply.content).map(outputPart) };
-  return { type: reply.isError ? 'error-text' : 'text', value: replyText(reply) };
 }
 
 const toolSet = (tools: Tool[]): JsonObject =>
@@ -31,12 +18,11 @@ export const aiSdk: Output = {
   hosts: USUAL_HOSTS,
   history: 'messages',
   flagsErrors: true,
-  mediaInResults: true,
+  // Its OpenAI Chat package would send the bytes as text, and its Google package can lose the whole result.
+  mediaInResults: false,
   // The provider packages throw on what their provider does not take, and only Google's takes more than this.
   takes: (attachment, target) =>
-    isCommonImage(attachment) ||
-    isPdf(attachment) ||
-    ((target === 'gemini' || target === 'vertex') && attachment.data !== undefined),
+    isCommonImage(attachment) || isPdf(attachment) || (isGoogle(target) && attachment.data !== undefined),
   speech: ({ content }) => ({ role: 'user', content: stringOrBlocks(content, part) }),
   step({ content, uses }, answered) {
     const calls = uses.map(({ id, name, input }) => ({ type: 'tool-call', toolCallId: id, toolName: name, input }));
@@ -44,7 +30,7 @@ export const aiSdk: Output = {
       type: 'tool-result',
       toolCallId: id,
       toolName: name,
-      output: outputOf(reply),
+      output: { type: reply.isError ? 'error-text' : 'text', value: replyText(reply) },
     }));
     return [
       { role: 'assistant', content: [...content.map(part), ...calls] },

@@ -46,7 +46,6 @@ export const anthropic: Output = {
 
 export const blocks: Output = {
   ...anthropic,
-  join: undefined,
   takesLateSystem: () => true,
   step: (each, answered) => step(each, answered, 'tool'),
   body: ({ system, tools }, history) => ({

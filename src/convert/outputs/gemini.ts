@@ -1,6 +1,6 @@
 import type { JsonObject } from '../../json/value.js';
 import type { Answered, Output, Piece, Tool } from '../draft.js';
-import { replyText } from './spelling.js';
+import { isGoogle, joinBlocks, replyText } from './spelling.js';
 
 /** Gemini wants a type with every link. These are what a link that shows none most often leads to. */
 const LIKELY_TYPES = { image: 'image/jpeg', audio: 'audio/mpeg', video: 'video/mp4', document: 'application/pdf' };
@@ -21,13 +21,15 @@ const declaration = ({ parameters, ...tool }: Tool): JsonObject => ({ ...tool, p
 export const gemini: Output = {
   hosts: ['gemini'],
   history: 'contents',
-  toolNames: /^[A-Za-z_][\w.:-]{0,63}$/,
+  toolNames: (target) => (isGoogle(target) ? /^[A-Za-z_][\w.:-]{0,63}$/ : /^[A-Za-z_][\w-]{0,63}$/),
   flagsErrors: true,
   // Only Gemini 3 and later read media in a response.
   mediaInResults: false,
   takes: ({ url, mimeType }, target) =>
     /^((image|audio|video|text)\/.*|application\/pdf|)$/.test(mimeType) &&
     (url === undefined || /^https?:/i.test(url) || (target === 'vertex' && url.startsWith('gs:'))),
+  // Older models want a call directly after a user turn, while text after responses wants a content of its own.
+  join: (last, next) => last.role === 'model' && joinBlocks(last, next, 'parts'),
   speech: ({ content }) => ({ role: 'user', parts: content.map(part) }),
   step: ({ content, uses }, answered) => [
     {

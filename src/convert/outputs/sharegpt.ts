@@ -10,7 +10,7 @@ const entry = (from: string, value: string): JsonObject => ({ from, value });
 export const sharegpt: Output = {
   hosts: [],
   history: 'conversations',
-  toolNames: /./,
+  toolNames: (target) => (target ? undefined : /./),
   hasIds: false,
   flagsErrors: false,
   mediaInResults: false,

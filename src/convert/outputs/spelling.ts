@@ -8,6 +8,8 @@ import type { Piece, Reply, Tool } from '../draft.js';
 /** A framework may send a history to any provider, so it is made fit for these. */
 export const USUAL_HOSTS: readonly TargetName[] = ['gemini', 'anthropic', 'openai'];
 
+export const isGoogle = (target: TargetName | undefined): boolean => target === 'gemini' || target === 'vertex';
+
 /** Citations cut one sentence into several blocks, so a gap is added only where the texts do not run on. */
 export function joined(texts: readonly string[]): string {
   const runsOn = (text: string, index: number): boolean =>
@@ -39,8 +41,9 @@ export const detailOf = (detail: string | undefined): string | undefined =>
 export const withoutBlanks = (content: readonly Piece[]): Piece[] =>
   content.filter((piece) => typeof piece !== 'string' || !isBlank(piece));
 
-export function joinBlocks(last: JsonObject, next: JsonObject): boolean {
-  if (last.role !== next.role || !Array.isArray(last.content)) return false;
-  for (const block of asArray(next.content)) last.content.push(block);
+export function joinBlocks(last: JsonObject, next: JsonObject, key = 'content'): boolean {
+  const blocks = last[key];
+  if (last.role !== next.role || !Array.isArray(blocks)) return false;
+  for (const block of asArray(next[key])) blocks.push(block);
   return true;
 }
