@@ -1,5 +1,6 @@
 /** Hands a conversation to another format: repair, draft, spell, and then repair the result for whoever will read it. */
 import { formatOf } from '../formats/detect.js';
+import { SESSION_RULES } from '../formats/session/records.js';
 import { asObject, type JsonObject, valueAt } from '../json/value.js';
 import type { RepairOptions } from '../options.js';
 import { type Repaired, repair, wantsRepair } from '../rules/repair.js';
@@ -27,6 +28,14 @@ export interface Converted extends Repaired {
 
 const UNREAD = new Set(['unknown-call', 'not-a-message']);
 
+/**
+ * Damage to the history is mended even where the source's own client would heal it. The source provider's demands on
+ * content are left alone: meeting them would only lose what the next one may take.
+ */
+function isDamage({ check: { rule }, fix }: Verdict): boolean {
+  return fix !== undefined && (COMMON_RULES[rule.name] === 'error' || rule.name in SESSION_RULES);
+}
+
 export function convert(input: Revision, options: ConvertOptions): Converted {
   const destination = destinationOf(options);
   const { output, reading, judging, host } = destination;
@@ -39,9 +48,7 @@ export function convert(input: Revision, options: ConvertOptions): Converted {
     return { ...settle(named, destination, [judging]), edits: [], findings: [] };
   }
 
-  // The source provider's demands on content would only lose what the next one may take.
-  const isShared = (verdict: Verdict): boolean => verdict.check.rule.name in COMMON_RULES;
-  const { revision, verdicts } = repair(input, reading, (each) => isShared(each) && wantsRepair(each, reading));
+  const { revision, verdicts } = repair(input, reading, isDamage);
   const ledger = new Ledger(revision);
   reportFields(revision.transcript, ledger);
   const { body, sources } = spell(outline(revision, output, ledger, { ...judging, target: host }), output);

@@ -21,6 +21,7 @@ export type Reason =
   | 'empty-text'
   | 'dangling-call'
   | 'orphan-result'
+  | 'duplicate-result'
   | 'missing-call-id'
   | 'reused-call-id'
   | 'arguments-not-object'

@@ -54,9 +54,15 @@ export class Uses {
     return { input, json: stringify(input) };
   }
 
-  private replyOf({ adjacent, updates }: Exchange, first: Result, { id, name }: Use, overflow: Piece[]): Reply {
+  private replyOf(
+    { adjacent, updates, duplicates }: Exchange,
+    first: Result,
+    { id, name }: Use,
+    overflow: Piece[],
+  ): Reply {
     const { carrier, ledger, output } = this;
     for (const moved of adjacent ? updates : [first, ...updates]) ledger.add('move', 'regrouped', moved);
+    for (const duplicate of duplicates) ledger.add('drop', 'duplicate-result', duplicate);
     const last = updates.at(-1) ?? first;
     // Some formats can only close a call as an error, but a stub claims no failure.
     const isError = last.isError === true && resultText(last) !== STUB;

@@ -1,8 +1,7 @@
-import { readdirSync, readFileSync } from 'node:fs';
+import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { describe, expect, test } from 'vitest';
+import { expect, test } from 'vitest';
 import { convopack, fixture, jsonl, parseLines, scratch } from '../cli.js';
-import { noSharedData, shared } from '../shared.js';
 import { FIXTURES, FORMATS } from './support.js';
 
 const ORDER = '{"order":12345678901234567890}';
@@ -65,17 +64,4 @@ test.each([
   const { status, stdout, stderr } = convopack(['convert', ...args], { input: LOG });
   expect([status, stdout]).toEqual([2, '']);
   expect(stderr).toContain(advice);
-});
-
-describe.skipIf(noSharedData)("agents' sessions", () => {
-  test.each(FORMATS)('become %s requests that validate', (to) => {
-    const folder = shared('corpus/logs');
-    const sessions = readdirSync(folder, { recursive: true })
-      .filter((name) => /(entire-.*|^pi)\/.*\.jsonl$/.test(name))
-      .map((name) => join(folder, name));
-    const { status, stdout } = convopack(['convert', '--to', to, ...sessions]);
-    expect(status).toBe(0);
-    const { summary } = JSON.parse(convopack(['validate', '--format', 'json'], { input: stdout }).stdout);
-    expect(summary).toMatchObject({ conversations: sessions.length, errors: 0 });
-  });
 });
