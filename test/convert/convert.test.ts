@@ -83,7 +83,7 @@ describe('a whole request', () => {
     'ai-sdk': {
       system: 'Be brief.',
       messages: [
-        user(),
+        user(text(question)),
         assistant([{ type: 'tool-call', toolCallId: 't1', toolName: 'tide', input: CALL }]),
         {
           role: 'tool',
@@ -100,7 +100,7 @@ describe('a whole request', () => {
         { type: 'human', data: { content: question } },
         { type: 'ai', data: { content: '', tool_calls: [{ type: 'tool_call', id: 't1', name: 'tide', args: CALL }] } },
         { type: 'tool', data: { content: '06:10', tool_call_id: 't1', name: 'tide', status: 'success' } },
-      ],
+      ].map(({ type, data }) => ({ type, data: { ...data, additional_kwargs: {}, response_metadata: {} } })),
       tools: source.tools,
     },
     sharegpt: {

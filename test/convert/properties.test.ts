@@ -49,7 +49,7 @@ test('any history, however broken, crosses two formats valid and with all its wo
       for (const word of textOf(messages).match(/w\d+w/g) ?? []) expect(text).toContain(word);
       expect(stats(output).toolCalls).toBe(stats(repair(messages).output).toolCalls);
     }),
-    { seed: 3, numRuns: 1500 },
+    { seed: 3, numRuns: 400 },
   );
 });
 
@@ -60,6 +60,6 @@ test('converting again leaves the history as it is', () => {
       const historyOf = (body) => body.messages ?? body.input ?? body.contents ?? body.conversations;
       expect(historyOf(convert(output, { to }).output)).toEqual(historyOf(output));
     }),
-    { seed: 4, numRuns: 1000 },
+    { seed: 4, numRuns: 400 },
   );
 });

@@ -2,7 +2,7 @@ import { textBlock } from '../../formats/common/content.js';
 import type { JsonObject } from '../../json/value.js';
 import type { Output, Piece, Tool } from '../draft.js';
 import { fileNameOf, isCommonImage, isPdf } from '../media.js';
-import { isGoogle, replyText, stringOrBlocks, systemText, USUAL_HOSTS } from './spelling.js';
+import { isGoogle, replyText, systemText, USUAL_HOSTS } from './spelling.js';
 
 function part(piece: Piece): JsonObject {
   if (typeof piece === 'string') return textBlock(piece);
@@ -23,7 +23,7 @@ export const aiSdk: Output = {
   // The provider packages throw on what their provider does not take, and only Google's takes more than this.
   takes: (attachment, target) =>
     isCommonImage(attachment) || isPdf(attachment) || (isGoogle(target) && attachment.data !== undefined),
-  speech: ({ content }) => ({ role: 'user', content: stringOrBlocks(content, part) }),
+  speech: ({ content }) => ({ role: 'user', content: content.map(part) }),
   step({ content, uses }, answered) {
     const calls = uses.map(({ id, name, input }) => ({ type: 'tool-call', toolCallId: id, toolName: name, input }));
     const results = answered.map(({ id, name, reply }) => ({

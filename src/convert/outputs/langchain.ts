@@ -1,10 +1,11 @@
+import { inFormOf } from '../../formats/langchain/forms.js';
 import type { JsonObject } from '../../json/value.js';
 import type { Output, Piece } from '../draft.js';
 import { fileNameOf, isCommonImage, isPdf } from '../media.js';
 import { chatBlock } from './openai-chat.js';
 import { functionTool, joined, replyText, stringOrBlocks, systemText, USUAL_HOSTS, unlessEmpty } from './spelling.js';
 
-const stored = (type: string, data: JsonObject): JsonObject => ({ type, data });
+const stored = (type: string, fields: JsonObject): JsonObject => inFormOf(undefined, type, fields);
 
 function block(piece: Piece): JsonObject {
   if (typeof piece === 'string' || piece.medium === 'image') return chatBlock(piece);

@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../json/value.js';
 import type { Output, Piece } from '../draft.js';
 import { fileNameOf, isCommonImage, isPdf, urlOf } from '../media.js';
-import { detailOf, isPlain, joined, replyText, stringOrBlocks, systemText, unlessEmpty } from './spelling.js';
+import { detailOf, isPlain, joined, joinText, replyText, stringOrBlocks, systemText, unlessEmpty } from './spelling.js';
 
 function block(piece: Piece): JsonObject {
   if (typeof piece === 'string') return { type: 'input_text', text: piece };
@@ -19,6 +19,7 @@ export const openaiResponses: Output = {
   mediaInResults: true,
   takesLateSystem: () => true,
   takes: (attachment) => isCommonImage(attachment) || isPdf(attachment),
+  join: (last, next) => last.role === 'assistant' && next.role === 'assistant' && joinText(last, next, 'content'),
   speech: ({ role, content }) => ({ type: 'message', role, content: stringOrBlocks(content, block) }),
   step: ({ content, uses }, answered) => [
     ...(content.length > 0 ? [{ type: 'message', role: 'assistant', content: joined(content) }] : []),

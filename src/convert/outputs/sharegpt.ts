@@ -2,7 +2,7 @@ import { stringify } from '../../json/text.js';
 import type { JsonObject } from '../../json/value.js';
 import { textsOf } from '../content.js';
 import type { Output } from '../draft.js';
-import { joined, replyText, systemText } from './spelling.js';
+import { joined, joinText, replyText, systemText } from './spelling.js';
 
 const entry = (from: string, value: string): JsonObject => ({ from, value });
 
@@ -15,11 +15,8 @@ export const sharegpt: Output = {
   flagsErrors: false,
   mediaInResults: false,
   takes: () => false,
-  join(last, next) {
-    if (last.from !== next.from || (last.from !== 'human' && last.from !== 'gpt')) return false;
-    last.value = `${last.value}\n\n${next.value}`;
-    return true;
-  },
+  join: (last, next) =>
+    last.from === next.from && (last.from === 'human' || last.from === 'gpt') && joinText(last, next, 'value'),
   speech: ({ content }) => entry('human', joined(textsOf(content))),
   step({ content, uses }, answered) {
     const calls = uses.map(({ name, input }) => ({ name, arguments: input }));

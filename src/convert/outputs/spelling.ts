@@ -47,3 +47,8 @@ export function joinBlocks(last: JsonObject, next: JsonObject, key = 'content'):
   for (const block of asArray(next[key])) blocks.push(block);
   return true;
 }
+
+export function joinText(last: JsonObject, next: JsonObject, key: string): true {
+  last[key] = `${last[key]}\n\n${next[key]}`;
+  return true;
+}
