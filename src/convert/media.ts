@@ -74,7 +74,7 @@ export function decodedText({ mimeType, data }: Attachment): string | undefined 
 const GEMINI_ONLY = /^https:\/\/(generativelanguage\.googleapis\.com|(\w+\.)?youtube\.com|youtu\.be)\//;
 
 /** Whether any provider can get at its bytes. */
-export const isReachable = ({ url }: Attachment): boolean =>
+const isReachable = ({ url }: Attachment): boolean =>
   url === undefined || (/^https?:/i.test(url) && !GEMINI_ONLY.test(url));
 
 /** An image of a type that every provider reads. */

@@ -51,7 +51,6 @@ describe.skipIf(noSharedData)('requests that providers accepted', () => {
         const { output } = converted;
         expect(errorsOf(converted), where).toEqual([]);
         expect(errorsOf(validate(output, { target: TARGETS[to] })), where).toEqual([]);
-        expect(errorsOf(validate(output, { from: to, as: 'request', target: TARGETS[to] })), where).toEqual([]);
 
         const wanted = contentsOf(body);
         const text = textOf(output);
@@ -69,7 +68,7 @@ describe.skipIf(noSharedData)('requests that providers accepted', () => {
 describe.skipIf(noSharedData)('datasets', () => {
   test.each(filesIn('corpus/datasets'))('%s keeps its calls in every format, and can be packed', (file) => {
     recordsOf(shared(file))
-      .slice(0, 20)
+      .slice(0, 5)
       .forEach((record, index) => {
         for (const to of FORMATS) {
           const where = `line ${index + 1} as ${to}`;

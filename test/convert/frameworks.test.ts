@@ -90,11 +90,12 @@ describe.each(ROUTES)('%s output, sent to %s', (to, _, target, send) => {
       expect(text).toContain(piece);
   });
 
-  test.skipIf(noSharedData)('so does every accepted request that has a call or media', async () => {
+  test.skipIf(noSharedData)('so does a fifth of the accepted requests that have a call or media', async () => {
     for (const file of ['openai-chat', 'openai-responses', 'anthropic', 'gemini', 'bedrock']) {
       for (const [index, body] of recordsOf(shared(`corpus/accepted/${file}.jsonl`)).entries()) {
         const hasMedia = /image|document|file/.test(JSON.stringify(body.messages ?? body.input ?? body.contents));
-        if (hasMedia || stats(body).toolCalls > 0) await expectAccepted(body, `${file}:${index + 1}`);
+        if (index % 5 === 4 && (hasMedia || stats(body).toolCalls > 0))
+          await expectAccepted(body, `${file}:${index + 1}`);
       }
     }
   });

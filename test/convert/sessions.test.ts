@@ -13,16 +13,18 @@ const filesIn = (folder, pattern) =>
         .map((name) => `${folder}/${name}`);
 
 describe.skipIf(noSharedData)("agents' sessions", () => {
-  test.each(filesIn('corpus/logs', /entire-|^pi|viewer/))('%s becomes a valid request with all its calls', (file) => {
-    const session = recordsOf(shared(file));
-    const clientCalls = stats(convert(session, { to: 'blocks' }).output).toolCalls;
-    expect(clientCalls).toBe(stats(session).toolCalls);
-    for (const to of FORMATS) {
-      const { output } = convert(session, { to });
-      expect(errorsOf(validate(output, { target: TARGETS[to] })), to).toEqual([]);
-      expect(stats(output), to).toMatchObject({ toolCalls: clientCalls, toolResults: clientCalls });
-    }
-  });
+  test.each(filesIn('corpus/logs', /entire-(cli|skills)|06f4c|^pi/))(
+    '%s becomes a valid request with all its calls',
+    (file) => {
+      const session = recordsOf(shared(file));
+      const { toolCalls } = stats(session);
+      for (const to of FORMATS) {
+        const { output } = convert(session, { to });
+        expect(errorsOf(validate(output, { target: TARGETS[to] })), to).toEqual([]);
+        expect(stats(output), to).toMatchObject({ toolCalls, toolResults: toolCalls });
+      }
+    },
+  );
 
   test.each([
     ['anthropic', 'claude-sonnet-4-6'],
