@@ -104,11 +104,13 @@ class Delivery<R extends Outcome> {
     private readonly totals: Totals,
   ) {}
 
-  async take(reply: Reply<R>, spelling: Pick<Decoded, 'encoding' | 'compressed'>): Promise<void> {
+  async take({ work, error }: Reply<R>, spelling: Pick<Decoded, 'encoding' | 'compressed'>): Promise<void> {
     if (this.failed) return;
-    if ('error' in reply) return this.fail(reply.error);
-    this.totals.conversations += reply.outcome.conversations;
-    await this.receiver.take(reply.outcome, reply.layout, spelling);
+    if (work) {
+      this.totals.conversations += work.outcome.conversations;
+      await this.receiver.take(work.outcome, work.layout, spelling);
+    }
+    if (error) this.fail(error);
   }
 
   fail(error: unknown): void {

@@ -1,6 +1,15 @@
 /** Where the histories in a JSON value are. */
 import { UnclearInput } from '../errors.js';
-import { asArray, isContainer, isObject, type JsonObject, type Key, type Path, valueAt } from '../json/value.js';
+import {
+  asArray,
+  isContainer,
+  isObject,
+  type JsonObject,
+  type Key,
+  type Path,
+  pointerOf,
+  valueAt,
+} from '../json/value.js';
 import { isMessage, sessionFormatOf } from './detect.js';
 import type { Place } from './format.js';
 import { FORMATS } from './index.js';
@@ -31,14 +40,26 @@ export function placesIn(value: unknown, path?: string): Place[] {
 /** Where the message is in a record that is one, or wraps one. */
 export function messageIn(record: unknown, path?: Path): Path | undefined {
   if (path) return isMessage(valueAt(record, path)) ? path : undefined;
-  if (isMessage(record)) return [];
+  if (isBareMessage(record)) return [];
   const found = isObject(record) ? search(record, WRAPPER_DEPTH, isMessage) : [];
   if (found.length > 1) throw ambiguity('a message', found);
   return found[0];
 }
 
+/** A dataset's row may have a `role` of its own, beside the history that it holds. */
+export function isBareMessage(value: unknown): boolean {
+  return isMessage(value) && !holdsMessages(value.messages) && !holdsMessages(value.conversations);
+}
+
+/** `a.b[0]` or `a.b.0`; or a JSON pointer, `/a/b/0`, which can name a key that has a dot in it. */
 export function parsePath(path: string | undefined): Path | undefined {
-  return path?.split('.').map((key) => (/^\d+$/.test(key) ? Number(key) : key));
+  const keys = path?.startsWith('/')
+    ? path
+        .split('/')
+        .slice(1)
+        .map((key) => key.replaceAll('~1', '/').replaceAll('~0', '~'))
+    : path?.split(/[.[\]]/).filter(Boolean);
+  return keys?.map((key) => (/^\d+$/.test(key) ? Number(key) : key));
 }
 
 /** The history that a list of records is, each being a message, a wrapped message or bookkeeping. */
@@ -52,11 +73,16 @@ export function messagesIn(list: unknown[], path?: string): Place[] {
 function placesInList(list: unknown[], path: string | undefined): Place[] {
   const named = parsePath(path);
   if (!named && (holdsMessages(list) || sessionFormatOf(list[0]))) return messagesIn(list);
-  const nested = list.flatMap((entry, index) => {
-    const places = Array.isArray(entry) ? listOfMessages(entry) : isObject(entry) ? placesInRecord(entry, named) : [];
-    return places.map((place) => ({ ...place, path: [index, ...place.path] }));
-  });
+  const nested = conversationsIn(list, [], named);
   return nested.length > 0 ? nested : messagesIn(list, path);
+}
+
+/** The histories in a list whose entries are whole conversations. `at` is where the list is. */
+function conversationsIn(list: readonly unknown[], at: Path, named?: Path): Place[] {
+  return list.flatMap((entry, index) => {
+    const places = Array.isArray(entry) ? listOfMessages(entry) : isObject(entry) ? placesInRecord(entry, named) : [];
+    return places.map((place) => ({ ...place, path: [...at, index, ...place.path] }));
+  });
 }
 
 function listOfMessages(list: unknown[]): Place[] {
@@ -74,7 +100,10 @@ function placesInRecord(record: JsonObject, named: Path | undefined): Place[] {
   const direct = search(record, SEARCH_DEPTH, holdsMessages);
   const found = direct.length > 0 ? direct : search(record, SEARCH_DEPTH, wrapsMessages);
   if (found.length > 1) throw ambiguity('a history', found);
-  return found.map((path) => placeAt(record, path, wrapperIn(asArray(valueAt(record, path))) ?? []));
+  if (found[0]) return [placeAt(record, found[0], wrapperIn(asArray(valueAt(record, found[0]))) ?? [])];
+  const [list, ...more] = search(record, WRAPPER_DEPTH, holdsConversations);
+  if (list && more.length > 0) throw ambiguity('a list of conversations', [list, ...more]);
+  return list ? conversationsIn(asArray(valueAt(record, list)), list) : [];
 }
 
 /** The path leads to a list, and may go on to the message within each of its entries. */
@@ -82,8 +111,10 @@ function namedPlace(record: JsonObject, named: Path): Place[] {
   for (let length = named.length; length > 0; length--) {
     const list = valueAt(record, named.slice(0, length));
     if (!Array.isArray(list)) continue;
-    const inner = length < named.length ? named.slice(length) : (wrapperIn(list) ?? []);
-    return [placeAt(record, named.slice(0, length), inner)];
+    const [at, rest] = [named.slice(0, length), length < named.length ? named.slice(length) : undefined];
+    const inner = wrapperIn(list, rest);
+    const nested = inner ? [] : conversationsIn(list, at, rest);
+    return nested.length > 0 ? nested : [placeAt(record, at, rest ?? inner ?? [])];
   }
   return [];
 }
@@ -105,7 +136,12 @@ function isHistory(value: unknown, path: Path, record: JsonObject): boolean {
 }
 
 function holdsMessages(value: unknown): boolean {
-  return Array.isArray(value) && value.some((entry, index) => index < SAMPLE && isMessage(entry));
+  return Array.isArray(value) && value.some((entry, index) => index < SAMPLE && isBareMessage(entry));
+}
+
+function holdsConversations(value: unknown): boolean {
+  const [first] = asArray(value);
+  return USUAL_PATHS.some((path) => holdsMessages(valueAt(first, path)));
 }
 
 /** A response's `choices` wrap messages too, but they are alternatives, not a history. */
@@ -135,6 +171,6 @@ function search(object: JsonObject, depth: number, wanted: (value: unknown, key:
 }
 
 function ambiguity(what: string, paths: Path[]): UnclearInput {
-  const names = paths.slice(0, 5).map((path) => path.join('.'));
+  const names = paths.slice(0, 5).map((path) => (/[.[\]]/.test(path.join('')) ? pointerOf(path) : path.join('.')));
   return new UnclearInput(`there is ${what} under each of ${names.join(', ')}: choose one, as in --path ${names[0]}`);
 }

@@ -93,7 +93,7 @@ function refusalOf(head: Buffer): string | undefined {
   const opening = head.toString('hex', 0, 4);
   const known = SIGNATURES.find(([signature]) => opening.startsWith(signature));
   if (known) return `the file ${known[1]}`;
-  if (head[0] === 0x7b || encodingOf(head) !== 'utf8') return undefined;
+  if (opening.startsWith('7b22') || encodingOf(head) !== 'utf8') return undefined;
   const length = Math.min(head.length, 1024);
   let controls = 0;
   for (const byte of head.subarray(0, length)) if ((byte > 0 && byte < 9) || (byte > 13 && byte < 27)) controls++;

@@ -1,6 +1,8 @@
 /** Pretty-printed JSON: one document, or several one after another, as `jq .` writes them. */
 import { InputError } from '../errors.js';
-import { endOfValue, opens, skipSpace } from '../json/scan.js';
+import { endOfValue, isDeeperThan, opens, skipSpace } from '../json/scan.js';
+import { unparsed } from './layout.js';
+import { MAX_NESTING, NESTED_TOO_DEEP } from './limits.js';
 import { countLines, type Line, readLine } from './lines.js';
 
 /** Each top-level value is read as though it were one line. */
@@ -16,7 +18,7 @@ export function valuesOf(bytes: Buffer, exact: boolean): Line[] {
     const slice = bytes.subarray(from, next);
     const value = end === -1 ? undefined : readLine(slice, number, exact);
     if (value?.records.length !== 1 || value.damage.some(({ rule }) => rule === 'unreadable-line')) {
-      throw unreadable(text.slice(start, next), number + countLines(bytes.subarray(from, start)));
+      throw unreadable(bytes.subarray(start, next), number + countLines(bytes.subarray(from, start)));
     }
     values.push(value);
     number += countLines(slice);
@@ -26,7 +28,9 @@ export function valuesOf(bytes: Buffer, exact: boolean): Line[] {
 }
 
 /** The parser's message quotes content, so only the position is taken from it. */
-function unreadable(text: string, firstLine: number): InputError {
+function unreadable(bytes: Buffer, firstLine: number): InputError {
+  const text = bytes.toString('latin1');
+  if (isDeeperThan(text, MAX_NESTING)) return new InputError(NESTED_TOO_DEEP, firstLine);
   let position = text.trimEnd().length;
   try {
     JSON.parse(text);
@@ -36,6 +40,6 @@ function unreadable(text: string, firstLine: number): InputError {
     const near = quoted === undefined ? undefined : text.indexOf(quoted) + Math.min(10, quoted.length);
     position = Number(/at position (\d+)/.exec(message)?.[1] ?? near ?? position);
   }
-  const line = firstLine + countLines(Buffer.from(text.slice(0, position), 'latin1'));
-  return new InputError('the JSON document is malformed or cut short here: mend it in an editor', line);
+  const line = firstLine + countLines(bytes.subarray(0, position));
+  return unparsed(bytes, 'the JSON document is malformed or cut short here: mend it in an editor', line);
 }

@@ -37,8 +37,13 @@ const NOT_UTF8: Damage = { rule: 'invalid-utf8', message: 'the line holds bytes 
 export function* linesOf(bytes: Buffer, firstNumber: number, exact: boolean): Generator<Line> {
   let number = firstNumber;
   for (let start = 0; start < bytes.length; ) {
-    const end = bytes.indexOf(LF, start) + 1 || bytes.length;
-    yield readLine(bytes.subarray(start, end), number++, exact);
+    let end = start;
+    while (bytes[end] === LF) end++;
+    // A run of empty lines is passed on as one, since millions of them fit in a small gzip file.
+    const count = end - start || 1;
+    if (end === start) end = bytes.indexOf(LF, start) + 1 || bytes.length;
+    yield readLine(bytes.subarray(start, end), number, exact);
+    number += count;
     start = end;
   }
 }
@@ -59,6 +64,7 @@ export function readLine(bytes: Buffer, number: number, exact: boolean): Line {
   // The text is decoded again if it is wanted, so that a large file is not held twice.
   let records: Parsed[] = value === undefined ? [] : [{ value, text: lazy(() => textOf(bytes).slice(Number(marked))) }];
   if (value === undefined && !isBlank(text)) {
+    if (isDeeperThan(text, MAX_NESTING)) throw new InputError(NESTED_TOO_DEEP, number);
     const salvaged = salvage(text, read);
     records = salvaged.records;
     // A line that was torn inside a character has one fault, not two.

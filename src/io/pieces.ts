@@ -1,7 +1,7 @@
 /** Cuts an input into pieces that can each be worked on alone, in any thread. */
 import { InputError } from '../errors.js';
 import { asBuffer } from './bytes.js';
-import { isDocument, type Layout, layoutOf, noConversationIn } from './layout.js';
+import { isDocument, type Layout, LayoutPoll, noConversationIn } from './layout.js';
 import { DOCUMENT_TOO_LARGE, MAX_RECORD_BYTES, RECORD_TOO_LARGE, refuseIfTooLargeToHold } from './limits.js';
 import { countLines, LF, linesOf } from './lines.js';
 import type { Source } from './source.js';
@@ -31,11 +31,15 @@ export function pieceOf(portion: Portion, path: string | undefined): Piece {
   return { ...portion, layout: portion.layout ?? new Sniffer(path).verdictOn(blocks) };
 }
 
-export async function* piecesOf(
-  file: string,
-  chunks: AsyncIterable<Buffer>,
-  path: string | undefined,
-): AsyncGenerator<Piece> {
+/** The lines of a piece that come before this one. */
+export function pieceBefore(piece: Piece, line: number): Piece {
+  const bytes = asBuffer(piece.bytes);
+  let end = 0;
+  for (let number = piece.firstLine; number < line; number++) end = bytes.indexOf(LF, end) + 1;
+  return { ...piece, bytes: bytes.subarray(0, end) };
+}
+
+async function* piecesOf(file: string, chunks: AsyncIterable<Buffer>, path: string | undefined): AsyncGenerator<Piece> {
   const sniffer = new Sniffer(path);
   const held: Block[] = [];
   let size = 0;
@@ -68,8 +72,11 @@ class Sniffer {
   private isLines = false;
   private searchedBlocks = 0;
   private searchedBytes = 0;
+  private readonly poll: LayoutPoll;
 
-  constructor(private readonly path: string | undefined) {}
+  constructor(private readonly path: string | undefined) {
+    this.poll = new LayoutPoll(path);
+  }
 
   /** `blocks` are all that have been read. */
   look(blocks: readonly Block[], isAll: boolean): Piece['layout'] | undefined {
@@ -81,10 +88,11 @@ class Sniffer {
     for (; this.isLines && !this.layout && !this.hasGivenUp; this.searchedBlocks++) {
       const block = blocks[this.searchedBlocks];
       if (!block) break;
-      this.layout = layoutOf(linesOf(block.bytes, block.firstLine, false), this.path);
+      this.layout = this.poll.take(linesOf(block.bytes, block.firstLine, false));
       this.searchedBytes += block.bytes.length;
       this.hasGivenUp = this.searchedBytes > SEARCH_BYTES || block.firstLine > SEARCH_LINES;
     }
+    if (isAll || this.hasGivenUp) this.layout ??= this.poll.leaning;
     return this.layout;
   }
 

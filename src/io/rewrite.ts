@@ -60,7 +60,8 @@ function successorsOf(sheet: Sheet, fates: Fates): { successors: Successors; rej
     for (const record of 'records' in source ? source.records : [source.record]) {
       rejected.add(record);
       // One conversation can leave an array of them; any other takes its record with it.
-      if ('record' in source && typeof place.path[0] === 'number') append(changes, record, remove([place.path[0]]));
+      const entry = place.path.slice(0, place.path.findLastIndex((key) => typeof key === 'number') + 1);
+      if (entry.length > 0 && (entry.length === 1 || fates.size > 1)) append(changes, record, remove(entry));
       else successors.set(record, []);
     }
   }

@@ -1,7 +1,7 @@
 /** A sheet is some lines that are read and written together, with the conversations on them. */
-import { UnclearInput } from '../errors.js';
+import { InputError, UnclearInput } from '../errors.js';
 import type { Place } from '../formats/format.js';
-import { messagesIn, placesIn } from '../formats/locate.js';
+import { messageIn, messagesIn, parsePath, placesIn } from '../formats/locate.js';
 import { openPlace } from '../formats/open.js';
 import type { Origins } from '../json/patch.js';
 import { type Parsed, Splicer } from '../json/splice.js';
@@ -72,6 +72,7 @@ class SheetReader {
     const sheet = this.blank([line]);
     for (const record of line.records) {
       const position = this.positionsIn({ record, line });
+      if (Array.isArray(record.value)) this.refuseInterleaved(record.value, line.number);
       this.read(sheet, line.number, record.value, { record }, (place) =>
         place.encode ? () => position(place.path) : (path) => position([...place.path, ...path]),
       );
@@ -82,7 +83,7 @@ class SheetReader {
   ofMessages(lines: readonly Line[]): Sheet {
     const sheet = this.blank(lines);
     const all = lines.flatMap((line) => line.records.map((record) => ({ record, line })));
-    const path = this.options.groupBy?.split('.');
+    const path = this.groupPathIn(all.map(({ record }) => record.value));
     const keyOf = ({ record }: Located): unknown => path && valueAt(record.value, path);
     if (path && all.every((located) => keyOf(located) === undefined)) {
       throw new UnclearInput(`no record has the key ${path.join('.')}, which --group-by names`);
@@ -96,6 +97,20 @@ class SheetReader {
       this.read(sheet, first.line.number, list, source, () => locate);
     }
     return sheet;
+  }
+
+  /** Telemetry writes flat keys with dots in them, such as `session.id`. */
+  private groupPathIn(records: readonly unknown[]): Path | undefined {
+    const { groupBy: key } = this.options;
+    return key !== undefined && records.some((record) => valueAt(record, [key]) !== undefined) ? [key] : parsePath(key);
+  }
+
+  /** Read as one conversation, they would give findings that mean nothing. */
+  private refuseInterleaved(list: readonly unknown[], line: number): void {
+    const path = this.groupPathIn(list);
+    if (!path || !messageIn(list[0], parsePath(this.options.path))) return;
+    if (new Set(list.map((entry) => textOf(valueAt(entry, path)))).size < 2) return;
+    throw new InputError("--group-by needs a message on each line: pipe the array through jq -c '.[]'", line);
   }
 
   private blank(lines: readonly Line[]): Sheet {

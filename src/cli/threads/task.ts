@@ -1,9 +1,13 @@
 /** One piece of work, done the same way in every thread. */
 import { ConvopackError, InputError, NoConversation, UnclearInput } from '../../errors.js';
-import { type Piece, type Portion, pieceOf } from '../../io/pieces.js';
+import { type Piece, type Portion, pieceBefore, pieceOf } from '../../io/pieces.js';
 import type { CommonSettings, Job, Outcome } from '../scan.js';
 
-export type Reply<R> = { outcome: R; layout: Piece['layout'] } | { error: unknown };
+/** With both, the work is that on the lines before the error. */
+export interface Reply<R> {
+  work?: { outcome: R; layout: Piece['layout'] };
+  error?: unknown;
+}
 
 /** Never rejects, because a failure has to wait its turn like any outcome. */
 export async function perform<S extends CommonSettings, R extends Outcome>(
@@ -11,29 +15,33 @@ export async function perform<S extends CommonSettings, R extends Outcome>(
   portion: Portion,
   settings: S,
 ): Promise<Reply<R>> {
+  let piece: Piece | undefined;
   try {
-    const piece = pieceOf(portion, settings.path);
-    return { outcome: await job.run(piece, settings), layout: piece.layout };
+    piece = pieceOf(portion, settings.path);
+    return { work: { outcome: await job.run(piece, settings), layout: piece.layout } };
   } catch (error) {
-    return { error };
+    const line = error instanceof InputError ? (error.line ?? 0) : 0;
+    if (piece?.layout !== 'conversations' || line <= piece.firstLine) return { error };
+    // What comes out before a refusal must not depend on where the input happened to be cut.
+    return { error, ...(await perform(job, pieceBefore(piece, line), settings)) };
   }
 }
 
 /** An error loses its class between threads, so one that a user caused travels as its fields. */
-export type Posted<R> = Reply<R> | { refusal: { name: string; message: string; line?: number } };
-
-export function toPosted<R>(reply: Reply<R>): Posted<R> {
-  if (!('error' in reply && reply.error instanceof ConvopackError)) return reply;
-  const { name, message, line } = reply.error as InputError;
-  return { refusal: { name, message, line } };
+export interface Posted<R> extends Reply<R> {
+  refusal?: { name: string; message: string; line?: number };
 }
 
-export function fromPosted<R>(posted: Posted<R>): Reply<R> {
-  if (!('refusal' in posted)) return posted;
-  const { name, message, line } = posted.refusal;
-  if (name === 'NoConversation') return { error: new NoConversation(message, line) };
-  if (name === 'InputError') return { error: new InputError(message, line) };
-  return { error: name === 'UnclearInput' ? new UnclearInput(message) : new ConvopackError(message) };
+export function toPosted<R>({ work, error }: Reply<R>): Posted<R> {
+  if (!(error instanceof ConvopackError)) return { work, error };
+  const { name, message, line } = error as InputError;
+  return { work, refusal: { name, message, line } };
+}
+
+export function fromPosted<R>({ work, error, refusal }: Posted<R>): Reply<R> {
+  if (!refusal) return { work, error };
+  const Kind = { InputError, NoConversation, UnclearInput }[refusal.name] ?? ConvopackError;
+  return { work, error: Object.assign(new Kind(refusal.message), { line: refusal.line }) };
 }
 
 /** The bytes in a message that can be handed over without a copy: those that share their memory with nothing. */

@@ -11,6 +11,6 @@ let turn = Promise.resolve();
 parentPort?.on('message', (portion: Portion) => {
   turn = turn.then(async () => {
     const reply = await perform(job, portion, workerData.settings);
-    parentPort?.postMessage(toPosted(reply), 'outcome' in reply ? movableIn(reply.outcome) : []);
+    parentPort?.postMessage(toPosted(reply), movableIn(reply.work?.outcome ?? {}));
   });
 });
