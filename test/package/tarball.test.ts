@@ -1,4 +1,4 @@
-import { readdirSync, symlinkSync } from 'node:fs';
+import { symlinkSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
 import { ROOT, read } from '../ci/logs.js';
@@ -7,13 +7,7 @@ import { copyOfSources, expectToWork, run } from './support.js';
 it('installs from the tarball of npm pack', () => {
   const sources = copyOfSources();
   symlinkSync(join(ROOT, 'node_modules'), join(sources, 'node_modules'));
-  run(sources, 'npm', 'pack');
-  expectToWork(
-    join(
-      sources,
-      readdirSync(sources).find((name) => name.endsWith('.tgz')),
-    ),
-  );
+  expectToWork(join(sources, run(sources, 'npm', 'pack').trim()));
 }, 300_000);
 
 it('has a lockfile that works with any registry', () => {
