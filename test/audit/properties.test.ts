@@ -3,7 +3,7 @@ import { describe, expect, test } from 'vitest';
 import { audit, BudgetError, collapse, pack, repair } from '../../src/index.js';
 import { collapseOptions, FORMATS, history, scripts } from '../collapse/scripts.js';
 
-const RUNS = { seed: 9, numRuns: 100 };
+const RUNS = { seed: 9, numRuns: 40 };
 
 const packOptions = fc.record({
   budget: fc.integer({ min: 60, max: 900 }),

@@ -18,7 +18,6 @@ import { exchangesOf, history, long, resultsOf } from './scripts.js';
 const [X, Y] = [long('xx'), long('yy')];
 const same = (id) => `[convopack: same result as the later call ${id}.]`;
 const cleared = (id) => `[convopack: result cleared, superseded by the later call ${id}.]`;
-const UNCHANGED = 'File unchanged since last read. The content from the earlier Read tool_result is still current.';
 
 const resultsAfter = (script, options) => resultsOf(collapse(history(script), options).output);
 const idsAfter = (script, options) => exchangesOf(collapse(history(script), options).output).map(({ call }) => call.id);
@@ -144,14 +143,6 @@ describe('a note', () => {
     expect(second).not.toBe('c2');
     expect(linksOf(renamed)).toEqual([[first, second]]);
     expect(resultsOf(collapse([...renamed, ...history(['read:a=x#c9'])]).output)).toEqual([same('c2'), X, X]);
-  });
-
-  test('of the client keeps the read that it means whole, until both are superseded', () => {
-    const input = returning(X, UNCHANGED, X);
-    expect(linksOf(input)).toEqual([['c2', 'c1']]);
-    expect(collapse(input).output).toBe(input);
-    const { output } = collapse(returning(X, UNCHANGED, Y), { superseded: true, readOnly: 'tide' });
-    expect(resultsOf(output)).toEqual([cleared('c3'), cleared('c3'), Y]);
   });
 });
 

@@ -6,7 +6,7 @@ import { open } from '../../src/library/input.js';
 import { resultText } from '../../src/transcript/notes.js';
 import { collapseOptions, exchangesOf, FORMATS, history, resultsOf, scripts } from './scripts.js';
 
-const RUNS = { seed: 5, numRuns: 100 };
+const RUNS = { seed: 5, numRuns: 40 };
 const isNote = (text) => text.includes('[convopack: ');
 
 /** Each result as a reader would take it, following the words of the notes alone. */

@@ -33,7 +33,7 @@ function cyclesIn(steps: Steps, least: number): Loop[] {
   const loops: Loop[] = [];
   for (let start = 0, skip = 1; start + least <= steps.all.length; start += skip) {
     skip = 1;
-    for (let period = 1; period <= MAX_PERIOD; period++) {
+    for (let period = 1; period <= MAX_PERIOD && start + least * period <= steps.all.length; period++) {
       let length = period;
       while (steps.areSame(start + length - period, start + length)) length++;
       if (length < least * period) continue;
@@ -57,9 +57,12 @@ function errorsIn(steps: Steps, least: number, cycles: readonly Loop[]): Loop[] 
   const open = new Map<string, { last: number; run: Exchange[] }>();
   steps.all.forEach((exchange, at) => {
     const { call, result } = exchange;
+    if (!result || !hasFailed(result)) {
+      if (open.size > 0) open.delete(call.name);
+      return;
+    }
     const before = open.get(call.name);
-    if (!result || !hasFailed(result)) open.delete(call.name);
-    else if (before && steps.gaveSame(before.last, at)) {
+    if (before && steps.gaveSame(before.last, at)) {
       before.run.push(exchange);
       before.last = at;
     } else {
@@ -68,6 +71,7 @@ function errorsIn(steps: Steps, least: number, cycles: readonly Loop[]): Loop[] 
       open.set(call.name, { last: at, run });
     }
   });
+  if (runs.length === 0) return [];
   const reported = lazy(() => new Set(cycles.flatMap(({ exchanges }) => exchanges)));
   return runs
     .filter((run) => run.length >= least && turnsIn(run) >= least && !run.some((each) => reported().has(each)))
