@@ -1,3 +1,4 @@
+import type { Transcript } from '../transcript/model.js';
 import { Revision } from '../transcript/revision.js';
 
 /**
@@ -8,16 +9,15 @@ export function stretchesOf(revision: Revision): Revision[] {
   const { format, root, list, inner } = revision.transcript;
   const stretches = [revision];
   if (!format.isSessionRecord || !Array.isArray(root)) return stretches;
-  for (let end = firstRecordOf(revision); end > 0; ) {
+  for (let end = firstRecordOf(revision.transcript, root.length); end > 0; ) {
     const transcript = format.read({ root: root.slice(0, end), list, inner });
-    const stretch = Revision.of(transcript, (path) => revision.positionOf(undefined, path));
-    stretches.push(stretch);
-    end = firstRecordOf(stretch);
+    stretches.push(Revision.of(transcript, (path) => revision.positionOf(undefined, path)));
+    end = firstRecordOf(transcript, end);
   }
   return stretches.reverse();
 }
 
-/** 0 if it has no message. */
-function firstRecordOf({ transcript: { messages } }: Revision): number {
-  return messages.reduce((first, { path }) => Math.min(first, Number(path[0])), Number(messages[0]?.path[0] ?? 0));
+/** Records that end on the mark of a compaction hold no message, so then the next stretch is one record shorter. */
+function firstRecordOf({ messages }: Transcript, records: number): number {
+  return messages.reduce((first, { path }) => Math.min(first, Number(path[0])), records - 1);
 }
