@@ -1,18 +1,41 @@
 import type { Command } from 'commander';
+import { ConvopackError } from '../../errors.js';
 import { settingsOf } from '../config.js';
 import { withExamples, withInputFlags, withOutputFlags, withRepairFlags } from '../flags.js';
 import { repairJob } from '../jobs/repair.js';
+import type { RewriteSettings } from '../jobs/rewrite.js';
 import { runRewriter } from '../rewriting.js';
+import { isTerminal } from '../terminal.js';
 
 export function register(program: Command): void {
-  const command = program.command('repair').description('mend what validate reports, losing nothing');
+  const command = program
+    .command('repair')
+    .description('mend what validate reports, losing nothing')
+    .option('-i, --interactive', 'choose the fix for each fault, see the diff, then write in place with a backup');
   withInputFlags(withOutputFlags(withRepairFlags(command))).action(async (names: string[]) => {
-    process.exitCode = await runRewriter(names, { job: repairJob, verb: 'Checked' }, settingsOf(command));
+    const settings = settingsOf<RewriteSettings>(command);
+    process.exitCode = await (settings.interactive
+      ? interactively(names, settings)
+      : runRewriter(names, { job: repairJob, verb: 'Checked' }, settings));
   });
   withExamples(
     command,
     'convopack repair log.jsonl > mended.jsonl',
+    'convopack repair -i session.jsonl',
     'convopack repair --diff log.jsonl',
     'convopack repair --write --rejects rejects.jsonl logs/',
   );
+}
+
+async function interactively(names: string[], settings: RewriteSettings): Promise<number> {
+  if (!isTerminal(0) || !isTerminal(1)) {
+    throw new ConvopackError(
+      '-i asks questions, so it needs a terminal. Unattended, --write makes the recommended fixes in place with a backup, --diff shows them first, and --dangling stub|drop and --orphans demote|drop choose among them',
+    );
+  }
+  if (names.length === 0 || names.includes('-') || settings.output === '-') {
+    throw new ConvopackError('-i reads and writes files, not the terminal: name one, as in `repair -i log.jsonl`');
+  }
+  const { repairByHand } = await import('../interactive/run.js');
+  return repairByHand(names, settings);
 }

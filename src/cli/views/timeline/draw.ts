@@ -119,8 +119,12 @@ class Drawing {
   /** What cannot be read is shown as it lies in the file. */
   private drawLoose(entry: Entry): void {
     const margin = { place: this.placeOf(entry), pointed: entry === this.scene.pointed };
+    if (entry.outside) {
+      this.page.add(margin, { ...aside('not in the conversation:', entry.outside.bytes.toString()), rows: 3 });
+      return;
+    }
     const torn = entry.marks.find(({ damaged }) => damaged?.records.length === 0)?.damaged;
-    if (torn) this.page.add(margin, { ...aside('', torn.bytes.toString()), rows: 2 });
+    if (torn) this.page.add(margin, { ...aside('', torn.bytes.toString()), rows: 3 });
     this.drawMarks(entry.marks, '', torn ? {} : margin);
   }
 

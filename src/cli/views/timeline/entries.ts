@@ -1,6 +1,6 @@
 /** What a timeline is made of, in order, and which of it is in view. */
 import type { Line } from '../../../io/lines.js';
-import { append, groupBy } from '../../../lists.js';
+import { append, groupBy, largest } from '../../../lists.js';
 import type { Finding } from '../../../rules/rule.js';
 import { isPart, messageOf } from '../../../transcript/edits.js';
 import type { Message, Part } from '../../../transcript/model.js';
@@ -19,6 +19,8 @@ export interface Entry {
   line: number;
   message?: Message;
   marks: Mark[];
+  /** A line that the user asked for, and that holds no message of the conversation. */
+  outside?: Line;
 }
 
 export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]): Entry[] {
@@ -35,16 +37,20 @@ export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]
     if (entry) entry.marks.push(mark);
     else append(loose, mark.finding.line ?? 1, mark);
   }
-  const waiting = [...loose].map(([line, marks]): Entry => ({ line, marks })).sort((a, b) => b.line - a.line);
-  const merged: Entry[] = [];
-  for (const entry of entries) {
-    for (let next = waiting.at(-1); next && next.line <= entry.line; next = waiting.at(-1)) {
-      merged.push(next);
-      waiting.pop();
-    }
-    merged.push(entry);
-  }
-  return merged.concat(waiting.reverse());
+  return withLoose(
+    entries,
+    [...loose].map(([line, marks]) => ({ line, marks })),
+  );
+}
+
+/** Each goes before the message that is next in the file. In a session, that need not be the next one in order. */
+export function withLoose(entries: readonly Entry[], loose: readonly Entry[]): Entry[] {
+  const byLine = (a: Entry, b: Entry): number => a.line - b.line;
+  const inFile = entries.filter(({ message }) => message?.index !== -1).sort(byLine);
+  const nextTo = ({ line }: Entry): Entry | 'end' =>
+    inFile[largest(inFile.length, (count) => (inFile[count - 1]?.line ?? 0) < line)] ?? 'end';
+  const before = groupBy(loose.toSorted(byLine), nextTo);
+  return [...entries.flatMap((entry) => [...(before.get(entry) ?? []), entry]), ...(before.get('end') ?? [])];
 }
 
 /** The entry that starts on a line, or else the last one that starts before it. */

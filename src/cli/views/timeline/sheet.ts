@@ -1,5 +1,5 @@
 /** What `show` prints for a sheet: each conversation that was asked for, under a heading. */
-import { countLines } from '../../../io/lines.js';
+import { countLines, type Line } from '../../../io/lines.js';
 import type { Sheet } from '../../../io/sheet.js';
 import { sum } from '../../../lists.js';
 import type { ValidateOptions } from '../../../options.js';
@@ -10,7 +10,7 @@ import { problemsOf } from '../../jobs/problems.js';
 import { counted, placeOf, safe } from '../../terminal.js';
 import { wrap } from '../fit.js';
 import { drawTimeline, type Scene, sharesLine } from './draw.js';
-import { type Entry, entriesOf, entryAt, type Mark, near } from './entries.js';
+import { type Entry, entriesOf, entryAt, type Mark, near, withLoose } from './entries.js';
 import type { Look } from './page.js';
 
 export interface Narrowing {
@@ -38,6 +38,10 @@ export function drawSheet(sheet: Sheet, settings: Narrowing & ValidateOptions, l
       around.line,
     )?.line;
     timelines = timelines.filter(({ entries }) => start === undefined || entries.some(({ line }) => line === start));
+    const outside = start === around.line ? undefined : recordOn(sheet, around.line);
+    for (const each of outside ? timelines : []) {
+      each.entries = withLoose(each.entries, [{ line: around.line, marks: [], outside }]);
+    }
   }
   return timelines.flatMap(({ revision, line, marks, entries }) => {
     const view = narrow(entries, revision, settings);
@@ -63,6 +67,11 @@ function faultsOf(revision: Revision, options: ValidateOptions): Mark[] {
     finding: findingOf(verdict, revision, options),
     at: verdict.at,
   }));
+}
+
+/** A record that has this line to itself, in a file of many. */
+function recordOn({ lines }: Sheet, number: number): Line | undefined {
+  return lines.length > 1 ? lines.find((line) => line.number === number && line.records.length > 0) : undefined;
 }
 
 function holdsLine({ lines }: Sheet, number: number): boolean {

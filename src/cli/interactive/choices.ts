@@ -1,0 +1,109 @@
+/** What can be done about a fault. The rule's own fix comes first; the others follow from what the fault is at. */
+import { answer, demote, runEnds } from '../../rules/fixes.js';
+import type { Verdict } from '../../rules/validate.js';
+import { drop, type Edit, isPart } from '../../transcript/edits.js';
+import type { Call, Part, Result } from '../../transcript/model.js';
+import { isPlaceholder } from '../../transcript/notes.js';
+import type { Revision } from '../../transcript/revision.js';
+
+export interface Choice {
+  /** The same choice has the same id each time the fault is met. */
+  id: string;
+  label: string;
+  hint?: string;
+  /** The user is asked for the text that `edits` takes. */
+  takesText?: boolean;
+  edits(text: string): Edit[];
+}
+
+export const FIX = 'fix';
+/** How many results with no call are offered to a call with no result. */
+const CANDIDATES = 3;
+
+/** `fix` is what the verdict's own fix gave. */
+export function choicesFor({ at, check }: Verdict, fix: Edit[] | undefined, revision: Revision): Choice[] {
+  const others = at && isPart(at) ? alternativesFor(at, revision) : [];
+  if (!fix) return others;
+  const same = others.find((other) => !other.takesText && areAlike(other.edits(''), fix));
+  const wording = same ?? { label: labelFor(fix), hint: check.rule.remedy };
+  return [{ ...wording, id: FIX, edits: () => fix }, ...others.filter((other) => other !== same)];
+}
+
+function areAlike(a: readonly Edit[], b: readonly Edit[]): boolean {
+  return a.length === b.length && a.every(({ op, target }, index) => op === b[index]?.op && target === b[index].target);
+}
+
+function labelFor(edits: readonly Edit[]): string {
+  const all = (...ops: Edit['op'][]): boolean => edits.every(({ op }) => ops.includes(op));
+  if (all('move', 'move-message')) return 'Move it to where it belongs';
+  if (all('rename')) return 'Give it a new id';
+  return all('drop') ? 'Drop it' : 'Mend it';
+}
+
+function alternativesFor(at: Part, revision: Revision): Choice[] {
+  if (at.kind === 'call') return forCall(at, revision);
+  if (at.kind === 'result') return forResult(at, revision);
+  const noun = at.kind === 'other' ? 'block' : at.kind === 'media' ? at.medium : at.kind;
+  return [{ id: 'drop', label: `Drop the ${noun}`, edits: () => [drop(at)] }];
+}
+
+function forCall(call: Call, revision: Revision): Choice[] {
+  const { result, updates = [], duplicates = [] } = revision.pairing.exchanges.find((each) => each.call === call) ?? {};
+  if (result) {
+    const edits = [call, result, ...updates, ...duplicates].map(drop);
+    return [{ id: 'drop', label: 'Drop the call and its result', edits: () => edits }];
+  }
+  const dropping = { id: 'drop', label: 'Drop the call', hint: 'as if it was never made', edits: () => [drop(call)] };
+  if (call.server || call.unanswerable) return [dropping];
+  return [
+    {
+      id: 'stub',
+      label: 'Add a stub result',
+      hint: 'it says that no result was recorded',
+      edits: () => [answer(call)],
+    },
+    { id: 'type', label: 'Type or paste the real result', takesText: true, edits: (text) => [answer(call, text)] },
+    ...adoptions(call, revision),
+    dropping,
+  ];
+}
+
+/** A result whose id was garbled looks like two faults, and only a person can tell that it is one. */
+function adoptions(call: Call, revision: Revision): Choice[] {
+  const { id, message } = call;
+  if (!id) return [];
+  const distance = (result: Result): number => Math.abs(result.message.index - message.index);
+  return revision.pairing.orphans
+    .filter((result) => !result.server && !result.standalone && (result.name ?? call.name) === call.name)
+    .sort((a, b) => distance(a) - distance(b))
+    .slice(0, CANDIDATES)
+    .map((result) => {
+      const { line, path } = revision.positionOf(result);
+      return {
+        id: `adopt ${line} ${path}`,
+        label: `Pair it with the result on line ${line}${result.id ? ` (${result.id})` : ''}`,
+        hint: 'that one answers no call',
+        edits: () => [{ op: 'rename', target: result, id }],
+      };
+    });
+}
+
+function forResult(result: Result, { transcript, pairing }: Revision): Choice[] {
+  if (result.inline) return [];
+  const exchange = pairing.exchanges.find((each) => each.result === result || each.duplicates.includes(result));
+  const rivals = [exchange?.result ?? [], exchange?.duplicates ?? []].flat().filter((other) => other !== result);
+  const demoted = (part: Result): Edit[] => demote(part, runEnds(transcript));
+  const choices: Choice[] = [{ id: 'drop', label: 'Drop the result', edits: () => [drop(result)] }];
+  if (result.server) return choices;
+  choices.unshift({
+    id: 'demote',
+    label: 'Demote it to user text',
+    hint: 'fenced, and labelled as tool output',
+    edits: () => demoted(result),
+  });
+  const [rival, ...more] = rivals;
+  if (!rival || more.length > 0) return choices;
+  const isSpare = isPlaceholder(rival);
+  const label = `Keep this result, and ${isSpare ? 'drop' : 'demote'} the other`;
+  return [...choices, { id: 'keep', label, edits: () => (isSpare ? [drop(rival)] : demoted(rival)) }];
+}

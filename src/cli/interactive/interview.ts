@@ -1,0 +1,136 @@
+/** Puts the questions of one file to the user, each with its context. */
+import { log } from '@clack/prompts';
+import type { Piece } from '../../io/pieces.js';
+import { meterFor } from '../../tokens/meter-for.js';
+import type { EditRecord } from '../../transcript/report.js';
+import type { RewriteSettings } from '../jobs/rewrite.js';
+import { paintFor, placeOf } from '../terminal.js';
+import { drawTimeline } from '../views/timeline/draw.js';
+import { entriesOf, near } from '../views/timeline/entries.js';
+import { editorCommand } from './editor.js';
+import { editByHand } from './hand-edit.js';
+import { choose, innerWidth, type Option, readText, rowsOf } from './prompts.js';
+import { type Mended, type Progress, type Question, SKIP, walk } from './walk.js';
+
+const CONTEXT = 2;
+const EDIT = 'edit';
+const REST = 'rest';
+const BACK = 'back';
+
+interface State extends Progress {
+  handEdits: EditRecord[];
+  /** How many faults of the file have been answered. */
+  answered: number;
+}
+
+export class Interview {
+  private answered = 0;
+  private acceptsRest = false;
+
+  constructor(
+    /** How many faults the file had at first. One fix can settle several, or bring another to light. */
+    private readonly expected: number,
+    private readonly settings: RewriteSettings,
+  ) {}
+
+  async mend(piece: Piece): Promise<Mended[]> {
+    const { answered, acceptsRest, settings } = this;
+    let state: State = { piece, answers: new Map(), unedited: new Map(), handEdits: [], answered, acceptsRest };
+    const history: State[] = [];
+    let walking = walk(state, settings);
+    for (;;) {
+      const { done, value } = walking.next();
+      if (done) {
+        this.answered = state.answered;
+        this.acceptsRest = state.acceptsRest;
+        return state.piece === piece ? value : [withHandEdits(value, piece, state.handEdits)];
+      }
+      const earlier = { ...state, answers: new Map(state.answers), unedited: new Map(state.unedited) };
+      this.draw(value, state.answered + 1);
+      if (await this.ask(value, state, history.length > 0)) {
+        history.push(earlier);
+        if (state.piece === earlier.piece) continue;
+      } else state = history.pop() ?? state;
+      walking = walk(state, settings);
+    }
+  }
+
+  private draw({ marks, revision, sheet, line }: Question, number: number): void {
+    const paint = paintFor(1);
+    const entries = entriesOf(revision, marks);
+    const pointed = entries.find((entry) => entry.marks.length > 0);
+    const conversation = revision && { revision, meter: meterFor(revision.transcript, this.settings) };
+    const shown = near(entries, new Set([pointed]), CONTEXT, revision);
+    const place = placeOf({ file: sheet.file, line: marks[0]?.finding.line ?? line.number });
+    const count = number <= this.expected ? `Fault ${number} of ${this.expected}` : 'One more fault';
+    log.step(paint.bold(rowsOf(`${count} · ${place}`)));
+    log.message(drawTimeline({ conversation, entries, shown, pointed }, { width: innerWidth(), paint }), {
+      spacing: 0,
+    });
+  }
+
+  /** Records the answer in `state`. Returns false if the user would rather go back. */
+  private async ask(question: Question, state: State, canGoBack: boolean): Promise<boolean> {
+    for (;;) {
+      const id = await choose('What should be done?', optionsFor(question, canGoBack));
+      if (id === BACK) return false;
+      if (id === REST) state.acceptsRest = true;
+      else if (id === EDIT) {
+        if (!(await this.edit(question, state))) continue;
+      } else {
+        const takesText = question.choices.some((choice) => choice.id === id && choice.takesText);
+        const text = takesText ? await readText('Type or paste the result, then press Ctrl-D.') : undefined;
+        if (text?.trim() === '') continue;
+        state.answers.set(question.key, { id, text });
+      }
+      state.answered++;
+      return true;
+    }
+  }
+
+  private async edit(question: Question, state: State): Promise<boolean> {
+    const { sheet, sheetNumber, line } = question;
+    const piece = await editByHand(state.piece, question, this.settings);
+    if (!piece) return false;
+    state.piece = piece;
+    const edit = {
+      op: 'replace',
+      reason: 'edited-by-hand',
+      subject: 'line',
+      file: sheet.file,
+      line: line.number,
+      path: '',
+    } as const;
+    state.handEdits = [...state.handEdits, edit];
+    if (line.records.length > 0 && !state.unedited.has(sheetNumber)) state.unedited.set(sheetNumber, sheet);
+    return true;
+  }
+}
+
+function optionsFor({ choices, recommends, marks }: Question, canGoBack: boolean): Option[] {
+  const edit = { id: EDIT, label: 'Open the record in an editor', hint: editorCommand() };
+  const skip = { id: SKIP, label: 'Skip', hint: 'the fault stays' };
+  const isMild = marks.every(({ finding }) => finding.severity === 'warning');
+  const unfixed = isMild ? [{ ...skip, hint: 'it is only a warning' }, ...choices, edit] : [edit, ...choices, skip];
+  const [first, ...others] = (recommends ? [...choices, edit, skip] : unfixed) as [Option, ...Option[]];
+  return [
+    { ...first, label: `${first.label} · recommended` },
+    ...others,
+    { id: REST, label: 'Accept all the rest', hint: 'as an unattended repair would' },
+    ...(canGoBack ? [{ id: BACK, label: 'Go back', hint: 'undo the last answer' }] : []),
+  ];
+}
+
+/** The walk compares with the edited text, and the user must see what differs from the file. */
+function withHandEdits(sheets: Mended[], { file, firstLine, bytes }: Piece, handEdits: EditRecord[]): Mended {
+  const output = sheets.flatMap((sheet) => sheet.output);
+  const [before, after] = [Buffer.from(bytes).toString(), Buffer.concat(output).toString()];
+  return {
+    output,
+    rejects: sheets.flatMap(({ rejects }) => rejects),
+    edits: [...handEdits, ...sheets.flatMap(({ edits }) => edits)],
+    comparisons: [{ label: file, before, after, firstLine }],
+    findings: sheets.flatMap(({ findings }) => findings),
+    warnings: sheets.flatMap(({ warnings }) => warnings),
+  };
+}

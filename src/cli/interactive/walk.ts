@@ -1,0 +1,221 @@
+/**
+ * Repairs a piece as its answers say, and stops to ask wherever one is missing. It touches no terminal, and a walk
+ * with the same answers gives the same bytes: that is how a choice is taken back, and how earlier choices outlive an
+ * edit to the text.
+ */
+import type { Line } from '../../io/lines.js';
+import type { Piece } from '../../io/pieces.js';
+import { rewrite } from '../../io/rewrite.js';
+import { type Conversation, type Sheet, sheetsOf } from '../../io/sheet.js';
+import { groupBy, largest } from '../../lists.js';
+import { repair, wantsRepair, warningsOf } from '../../rules/repair.js';
+import type { Finding } from '../../rules/rule.js';
+import { fails, findingOf, findingsOf, judge, type Verdict } from '../../rules/validate.js';
+import { modelNamed } from '../../targets/models.js';
+import type { Edit } from '../../transcript/edits.js';
+import { staleReasoning } from '../../transcript/reasoning.js';
+import { type EditRecord, editsOf } from '../../transcript/report.js';
+import type { Revision } from '../../transcript/revision.js';
+import { type Comparison, comparisonsOf } from '../jobs/comparisons.js';
+import type { RewriteSettings } from '../jobs/rewrite.js';
+import type { Mark } from '../views/timeline/entries.js';
+import { damageOn } from '../views/timeline/sheet.js';
+import { type Choice, choicesFor, FIX } from './choices.js';
+
+export const SKIP = 'skip';
+
+export interface Progress {
+  /** With the edits that were made in an editor. */
+  piece: Piece;
+  answers: Map<string, { id: string; text?: string }>;
+  /** By its number in the piece, each sheet as it was before an editor changed what it says. */
+  unedited: Map<number, Sheet>;
+  /** Faults with no answer are dealt with as an unattended run would. */
+  acceptsRest: boolean;
+}
+
+export interface Question {
+  key: string;
+  marks: Mark[];
+  choices: Choice[];
+  /** Whether an unattended run would take the first choice. */
+  recommends: boolean;
+  revision: Revision | undefined;
+  sheet: Sheet;
+  sheetNumber: number;
+  line: Line;
+}
+
+export interface Mended {
+  output: Buffer[];
+  rejects: Buffer[];
+  edits: EditRecord[];
+  comparisons: Comparison[];
+  /** What is still wrong. */
+  findings: Finding[];
+  warnings: string[];
+}
+
+type Asking<T> = Generator<Question, T, void>;
+
+export function* walk(progress: Progress, settings: RewriteSettings): Asking<Mended[]> {
+  const mended: Mended[] = [];
+  for (const sheet of sheetsOf(progress.piece, settings, true)) {
+    mended.push(yield* new SheetWalk(sheet, mended.length, progress, settings).run());
+  }
+  return mended;
+}
+
+class SheetWalk {
+  private readonly edits: EditRecord[][] = [];
+  private readonly findings: Finding[][] = [];
+
+  constructor(
+    private readonly sheet: Sheet,
+    private readonly sheetNumber: number,
+    private readonly progress: Progress,
+    private readonly settings: RewriteSettings,
+  ) {}
+
+  *run(): Asking<Mended> {
+    const { sheet, settings } = this;
+    const { rules, skipped } = yield* this.mendLines();
+    const fates = new Map<Conversation, Revision>();
+    for (const conversation of sheet.conversations) {
+      const revision = yield* this.mendConversation(conversation.revision, fates.size);
+      fates.set(conversation, revision);
+      this.edits.push(editsOf(revision));
+      this.findings.push(findingsOf(revision, settings));
+    }
+    // `rewrite` mends by rule, so damage that was skipped goes under a name that no rule has.
+    const lines = sheet.lines.map((line) =>
+      skipped.has(line) ? { ...line, damage: line.damage.map((each) => ({ ...each, rule: SKIP })) } : line,
+    );
+    const { output, rejects } = rewrite({ ...sheet, lines }, fates, (rule) => rules.has(rule));
+    return {
+      output,
+      rejects,
+      edits: this.edits.flat(),
+      findings: this.findings.flat(),
+      comparisons: comparisonsOf(sheet, fates, output),
+      warnings: [...fates.values()].flatMap((revision) => warningsOf(revision, settings)),
+    };
+  }
+
+  /** A line is rewritten whole, so all its damage is one question. Returns the rules to mend, and the exceptions. */
+  private *mendLines(): Asking<{ rules: Set<string>; skipped: Set<Line> }> {
+    const { sheet, settings, progress } = this;
+    const mended = { rules: new Set<string>(), skipped: new Set<Line>() };
+    const failing = damageOn(sheet, settings).filter(({ finding }) => fails(finding, settings));
+    for (const marks of groupBy(failing, ({ finding }) => finding.line).values()) {
+      const findings = marks.map(({ finding }) => finding);
+      const [first] = findings as [Finding];
+      const { key, line } = this.identify(first, 'file');
+      const recommends = findings.some(({ fixable }) => fixable);
+      const isTorn = findings.some(({ rule }) => rule === 'unreadable-line');
+      const label = !isTorn ? 'Mend the line' : line.records.length > 0 ? 'Drop the torn part' : 'Drop the line';
+      const choices = recommends ? [{ id: FIX, label, hint: 'the backup keeps its bytes', edits: () => [] }] : [];
+      const revision = sheet.conversations[0]?.revision;
+      while (!progress.answers.has(key) && !progress.acceptsRest) {
+        yield { key, marks, choices, recommends, revision, sheet, sheetNumber: this.sheetNumber, line };
+      }
+      const fixed = findings.filter(({ fixable }) => fixable && progress.answers.get(key)?.id !== SKIP);
+      for (const { rule } of fixed) mended.rules.add(rule);
+      if (fixed.length === 0) mended.skipped.add(line);
+      this.findings.push(findings.filter((finding) => !fixed.includes(finding)));
+      this.edits.push(
+        fixed.map(({ rule: reason, file, line }) => {
+          return {
+            op: reason === 'unreadable-line' ? 'drop' : 'replace',
+            reason,
+            subject: 'line',
+            file,
+            line,
+            path: '',
+          };
+        }),
+      );
+    }
+    return mended;
+  }
+
+  private *mendConversation(start: Revision, number: number): Asking<Revision> {
+    const { settings } = this;
+    const met = new Set<string>();
+    let revision = yield* this.askAll(start, number, met);
+    const original = this.progress.unedited.get(this.sheetNumber)?.conversations[number]?.revision.transcript;
+    if (original) {
+      const { transcript } = revision;
+      const model = modelNamed(settings.model ?? transcript.model);
+      revision = revision.apply(
+        staleReasoning({ original, transcript } as Revision, model, settings.thinking),
+        'stale-reasoning',
+      );
+    }
+    // Removing the reasoning that the edits have invalidated can bring new faults to light.
+    const stripped = repair(revision, settings, () => false).revision;
+    if (stripped === revision && !original) return revision;
+    return repair(yield* this.askAll(stripped, number, met), settings, () => false).revision;
+  }
+
+  /** One rule at a time, as `repair` goes, so that taking every recommendation gives what `repair` gives. */
+  private *askAll(start: Revision, number: number, met: Set<string>): Asking<Revision> {
+    const { settings } = this;
+    for (let revision = start; ; ) {
+      const open = judge(revision, settings)
+        .filter((verdict) => verdict.fix || fails(verdict, settings))
+        .map((verdict) => {
+          const finding = findingOf(verdict, revision, settings);
+          const urgent = wantsRepair(verdict, settings) || fails(verdict, settings);
+          return { verdict, finding, urgent, ...this.identify(finding, number) };
+        })
+        .filter(({ key }) => !met.has(key));
+      const first = open.find(({ urgent }) => urgent) ?? open[0];
+      if (!first) return revision;
+      const edits: Edit[] = [];
+      for (const fault of open) {
+        if (fault.verdict.check !== first.verdict.check || fault.urgent !== first.urgent) continue;
+        met.add(fault.key);
+        for (const edit of yield* this.decide(fault, revision, edits)) edits.push(edit);
+      }
+      revision = revision.apply(edits, first.finding.rule);
+    }
+  }
+
+  private *decide(
+    { verdict, finding, key, line }: { verdict: Verdict; finding: Finding; key: string; line: Line },
+    revision: Revision,
+    pending: readonly Edit[],
+  ): Asking<Edit[]> {
+    const { progress, sheet, sheetNumber } = this;
+    const recommends = wantsRepair(verdict, this.settings);
+    // A fix that makes up an id makes up another each time it is called.
+    const fix = verdict.fix?.();
+    for (;;) {
+      const { id, text = '' } = progress.answers.get(key) ?? {};
+      if (id === SKIP) return [];
+      if (id === FIX || (!id && progress.acceptsRest)) return id || recommends ? (fix ?? []) : [];
+      const choices = choicesFor(verdict, fix, revision).filter(
+        (choice) => choice.id === FIX || !clashes(choice, pending),
+      );
+      const chosen = choices.find((choice) => choice.id === id);
+      if (chosen) return chosen.edits(text);
+      if (id) progress.answers.delete(key);
+      else yield { key, marks: [{ finding, at: verdict.at }], choices, recommends, revision, sheet, sheetNumber, line };
+    }
+  }
+
+  /** The key counts lines from the sheet's start, so that it outlives an edit that makes a document longer. */
+  private identify({ rule, line = 0, path, message }: Finding, scope: number | 'file'): { key: string; line: Line } {
+    const { lines } = this.sheet;
+    const index = largest(lines.length - 1, (at) => (lines[at] as Line).number <= line);
+    return { key: [this.sheetNumber, scope, index, rule, path, message].join('\n'), line: lines[index] as Line };
+  }
+}
+
+/** One result cannot be given to two calls. */
+function clashes(choice: Choice, pending: readonly Edit[]): boolean {
+  return choice
+    .edits('')
+    .some(({ op, target }) => op !== 'insert' && pending.some((edit) => edit.op === op && edit.target === target));
+}
