@@ -79,10 +79,7 @@ async function packs(client, original, model) {
 
 /** Without this, "it did not compact" could hold for any file. */
 async function compactsUnlessPacked(client) {
-  const { count } = await resume(
-    client,
-    inflated(readFileSync(join(SHARED, `clients/samples/${client}/tool-loop.jsonl`), 'utf8')),
-  );
+  const { count } = await resume(client, inflated(readFileSync(CORPUS[client].at(-1), 'utf8')));
   assert.ok(count > 1, 'the client did not compact a session with a high token count');
 }
 

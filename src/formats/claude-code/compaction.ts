@@ -12,9 +12,11 @@ export function splicePreserved(tree: Tree): { anchor?: number; slots: number[] 
   const { anchorUuid } = asObject(preservedMessages ?? preservedSegment);
   const anchor = tree.slots.get(anchorUuid);
   if (anchor === undefined) return { slots: [] };
-  const ids = preservedMessages
+  const named = preservedMessages
     ? asArray(asObject(preservedMessages).uuids)
     : segmentOf(tree, asObject(preservedSegment));
+  // One that lies after the boundary is on the branch already.
+  const ids = [...new Set(named)].filter((id) => (tree.slots.get(id) ?? -1) < boundary);
   const present = ids.filter((id) => tree.slots.has(id));
   if (present.length < ids.length) {
     const path = [boundary, 'compactMetadata'];

@@ -1,0 +1,164 @@
+import { describe, expect, it } from 'vitest';
+import { pack, repair, stats, validate } from '../../src/index.js';
+import { claude, claudeSession, walk, words } from './build.js';
+
+const { prompt, say, call, result } = claude;
+const found = (session) => validate(session).findings.map(({ rule, severity }) => `${severity} ${rule}`);
+const ids = (records) => records.map(({ uuid }) => uuid);
+
+const parallel = () =>
+  claudeSession(
+    prompt('u1', 'Read both.'),
+    call('a1', 'm1', 't1'),
+    call('a2', 'm1', 't2'),
+    result('r2', 't2', 'Cork'),
+    result('r1', 't1', 'Brest', { parentUuid: 'a1' }),
+    say('f1', 'Both read.'),
+  );
+
+const compacted = () =>
+  claudeSession(
+    prompt('u0', 'Forgotten.'),
+    call('a1', 'm1', 't1'),
+    result('r1', 't1', words(300)),
+    call('a2', 'm2', 't2'),
+    result('r2', 't2', 'Kept.'),
+    {
+      type: 'system',
+      subtype: 'compact_boundary',
+      uuid: 'b',
+      parentUuid: null,
+      compactMetadata: { preservedMessages: { anchorUuid: 's', uuids: ['a1', 'r1', 'a2', 'r2'] } },
+    },
+    prompt('s', 'The summary.', { isCompactSummary: true }),
+    say('f1', 'Done.'),
+  );
+
+describe('what Claude Code rebuilds', () => {
+  it('gathers parallel results from sibling branches', () => {
+    expect(found(parallel())).toEqual([]);
+    expect(stats(parallel())).toMatchObject({ toolCalls: 2, toolResults: 2 });
+  });
+
+  it('leaves abandoned branches and side chains out, and untouched', () => {
+    const session = claudeSession(
+      prompt('u1', 'First.'),
+      say('f1', 'One.'),
+      call('lost', 'm9', 'never-answered'),
+      prompt('u2', 'Second.', { parentUuid: 'f1' }),
+      { ...call('side', 'm8', 'nor-this'), isSidechain: true, parentUuid: null },
+      say('f2', 'Two.'),
+    );
+    expect(found(session)).toEqual([]);
+    expect(stats(session).messages).toBe(4);
+    expect(repair(session).output).toBe(session);
+  });
+
+  it('follows the last prompt to an older branch', () => {
+    const session = claudeSession(
+      prompt('u1', 'First.'),
+      call('a1', 'm1', 't1'),
+      say('f1', 'One.'),
+      { ...say('f2', 'Other.'), parentUuid: 'u1' },
+      { type: 'last-prompt', leafUuid: 'f1' },
+    );
+    expect(found(session)).toEqual(['error dangling-call']);
+  });
+
+  it('starts at a compaction, with the records that it preserves', () => {
+    expect(stats(compacted())).toMatchObject({ messages: 6, toolCalls: 2 });
+  });
+
+  it('counts the usage of a reply once, however many records it has', () => {
+    expect(stats(parallel()).usage).toEqual([
+      { model: 'claude-sonnet-4-6', responses: 2, input: 200, output: 10, cacheRead: 14, cacheWrite: 0 },
+    ]);
+  });
+});
+
+describe('repairing', () => {
+  const broken = () =>
+    claudeSession(
+      prompt('u1', 'First.'),
+      say('f1', 'One.'),
+      prompt('u2', 'Second.', { parentUuid: 'gone' }),
+      say('f2', 'Two.'),
+    );
+
+  it('says what a broken link costs, and brings it back', () => {
+    expect(validate(broken()).findings).toMatchObject([
+      { rule: 'broken-parent', path: '/2', message: expect.stringContaining('2 messages') },
+    ]);
+    expect(ids(walk(repair(broken()).output))).toEqual(['u1', 'f1', 'u2', 'f2']);
+  });
+
+  it('only warns of a gap that the client bridges', () => {
+    expect(found(broken().map((record) => ({ ...record, timestamp: '2026-01-01T00:00:00Z' })))).toEqual([
+      'warning broken-parent',
+    ]);
+  });
+
+  it('links a complete stub in among parallel results', () => {
+    const { output, findings } = repair(parallel().filter(({ uuid }) => uuid !== 'r2'));
+    expect(findings).toEqual([]);
+    const stub = walk(output).at(-2);
+    expect(stub).toMatchObject({
+      type: 'user',
+      sessionId: 's1',
+      isSidechain: false,
+      timestamp: expect.any(String),
+      message: { content: [{ tool_use_id: 't2' }] },
+    });
+    expect(stub.uuid).toMatch(/^[\da-f]{8}(-[\da-f]{4}){3}-[\da-f]{12}$/);
+    expect(walk(output)).toHaveLength(output.length);
+  });
+
+  it('relinks a parallel result whose parent is lost, and makes no stub for it', () => {
+    const session = parallel().map((record) => (record.uuid === 'r2' ? { ...record, parentUuid: 'gone' } : record));
+    expect(repair(session).output).toEqual(parallel());
+  });
+
+  it('keeps the other preserved records when one is missing', () => {
+    const session = compacted().filter(({ uuid }) => uuid !== 'r1');
+    expect(found(session)).toEqual(['error broken-compaction']);
+    expect(JSON.stringify(walk(repair(session).output))).toContain('Kept.');
+  });
+});
+
+describe('packing', () => {
+  const long = () =>
+    claudeSession(
+      prompt('u1', 'First.'),
+      call('a1', 'm1', 't1'),
+      result('r1', 't1', words(500)),
+      { type: 'last-prompt', leafUuid: 'r1' },
+      prompt('u2', 'Second.'),
+      call('a2', 'm2', 't2'),
+      result('r2', 't2', words(500, 'port')),
+    );
+
+  it('roots the branch at the first prompt that stays, and leaves no pointer to what went', () => {
+    const { output } = pack(long(), { budget: 1500 });
+    expect(ids(walk(output))).toEqual(['u2', 'a2', 'r2']);
+    expect(walk(output)[0].parentUuid).toBeNull();
+    expect(JSON.stringify(output)).not.toContain('tide1');
+  });
+
+  it("shrinks a result's second copy with the first", () => {
+    expect(JSON.stringify(pack(long(), { budget: 200 }).output)).not.toContain('port250');
+  });
+
+  it('lowers the logged size of the context', () => {
+    const { output, tokens } = pack(
+      claudeSession(prompt('u1', words(500)), say('f1', 'One.'), prompt('u2', 'Second.'), say('f2', 'Two.', 190_000)),
+      { budget: 200 },
+    );
+    expect(output.at(-1).message.usage).toMatchObject({ input_tokens: tokens, cache_read_input_tokens: 0 });
+  });
+
+  it('moves preserved records onto the branch when one of them goes', () => {
+    const { output } = pack(compacted(), { budget: 150 });
+    expect(ids(walk(output))).toEqual(['b', 's', 'a2', 'r2', 'f1']);
+    expect(walk(output)[0].compactMetadata).toEqual({});
+  });
+});

@@ -1,0 +1,63 @@
+import { cpSync, readdirSync, readFileSync, statSync } from 'node:fs';
+import { join } from 'node:path';
+import { describe, expect, it } from 'vitest';
+import { convopack, parseLines, scratch } from '../cli.js';
+import { noSharedData, shared } from '../shared.js';
+
+const logsUnder = (folder) => readdirSync(folder, { recursive: true }).filter((name) => name.endsWith('.jsonl'));
+/** Catalogues of record types, with their values blanked. */
+const isAssembled = (name) => name.includes('agent-sessions');
+
+describe.skipIf(noSharedData).each(['corpus/logs', 'clients/samples'])('the sessions in %s', (path) => {
+  const folder = shared(path);
+  const isSound = (name) => !name.includes('damaged') && !isAssembled(name);
+
+  it("are each read in their client's format", () => {
+    const rows = parseLines(convopack(['stats', '--each', '.'], { cwd: folder }).stdout);
+    expect(rows.map(({ file }) => file).sort()).toEqual(
+      logsUnder(folder)
+        .filter((name) => statSync(join(folder, name)).size > 200)
+        .sort(),
+    );
+    for (const { file, format } of rows) expect(format, file).toContain(file.split('/')[0]);
+  });
+
+  it('have no errors and come back byte for byte, unless they are damaged', () => {
+    const findings = parseLines(convopack(['validate', '--format', 'ndjson', '.'], { cwd: folder }).stdout);
+    expect(findings.filter(({ file, severity }) => severity === 'error' && isSound(file))).toEqual([]);
+    const out = scratch();
+    convopack(['repair', '--out-dir', out, '.'], { cwd: folder });
+    const sound = logsUnder(out).filter(isSound);
+    expect(sound.length).toBeGreaterThan(15);
+    for (const name of sound)
+      expect(readFileSync(join(out, name)).equals(readFileSync(join(folder, name))), name).toBe(true);
+  });
+
+  it('have nothing left to report after a strict repair in place', () => {
+    const copy = scratch();
+    cpSync(folder, copy, { recursive: true, filter: (name) => !isAssembled(name) });
+    const lenient = ['--strict', '--rule', 'tool-loop=off'];
+    expect(convopack(['repair', ...lenient, '--write', copy]).status).toBe(0);
+    expect(convopack(['validate', ...lenient, copy])).toMatchObject({ status: 0, stdout: '' });
+  });
+});
+
+describe.skipIf(noSharedData)('the damaged samples', () => {
+  const HEALED = {
+    claude: /dangling-call-end|duplicate-line|duplicate-result|empty-text|lone-surrogate|thinking-only/,
+    codex: /dangling|later-round/,
+    pi: /dangling|later-round|duplicate-line|empty-text|lone-surrogate/,
+  };
+  /** Codex resizes the image, and the empty text is accepted. */
+  const HARMLESS = /codex\/damaged\/(oversized-image|empty-text)/;
+
+  it('are errors where the client is wedged or loses history, and warnings where it heals', () => {
+    const folder = shared('clients/samples');
+    const findings = parseLines(convopack(['validate', '--format', 'ndjson', '.'], { cwd: folder }).stdout);
+    for (const name of logsUnder(folder).filter((each) => each.includes('damaged') && !HARMLESS.test(each))) {
+      const severities = findings.filter(({ file }) => file === name).map(({ severity }) => severity);
+      expect(severities.length, name).toBeGreaterThan(0);
+      expect(severities.includes('error'), name).toBe(!HEALED[name.split('/')[0]].test(name));
+    }
+  });
+});
