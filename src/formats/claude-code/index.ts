@@ -8,8 +8,8 @@ import { blockWriter } from '../anthropic/blocks.js';
 import { spellBlocks, spellText } from '../common/content.js';
 import { Evidence, type Format } from '../format.js';
 import { numberIn, SESSION_RULES } from '../session/records.js';
-import { replyIdOf } from './branch.js';
-import { isSynthetic, readSession } from './read.js';
+import { readSession } from './read.js';
+import { isSynthetic, replyIdOf } from './records.js';
 import { storeSession } from './store.js';
 
 const CACHE_FIELDS = ['cache_read_input_tokens', 'cache_creation_input_tokens'];

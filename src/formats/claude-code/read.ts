@@ -7,6 +7,7 @@ import { newMessage } from '../common/messages.js';
 import { readTool } from '../common/tools.js';
 import { numberIn, preambleOf, recordsOf } from '../session/records.js';
 import { branchOf } from './branch.js';
+import { isSynthetic } from './records.js';
 
 const CONTENT: Path = ['message', 'content'];
 const WHOLE: Path = [];
@@ -17,8 +18,6 @@ const UNCHANGED = /^.{0,40}file unchanged since (your )?last read/i;
 /** Older clients did not record how an attachment was rendered. These were not sent. */
 const UNSENT_ATTACHMENTS =
   /^(hook_(success|cancelled|non_blocking_error|permission_decision)|command_permissions|prompt_snapshot|session_context|thinking_stripped)$/;
-
-export const isSynthetic = (record: JsonObject): boolean => asObject(record.message).model === '<synthetic>';
 
 export function readSession(site: Site): Omit<Transcript, 'format'> {
   const records = recordsOf(site);

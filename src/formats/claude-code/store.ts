@@ -4,8 +4,9 @@ import type { Transcript } from '../../transcript/model.js';
 import type { Placed } from '../format.js';
 import { hexFrom, recordsOf, uuidFrom } from '../session/records.js';
 import { endOn, type Relinked, relink } from '../session/relink.js';
-import { blocksOf, branchOf, idsOf, KEYS, treeOf } from './branch.js';
+import { branchOf, KEYS, treeOf } from './branch.js';
 import { isBoundary } from './compaction.js';
+import { blocksOf, idsOf } from './records.js';
 
 const INHERITED = [
   'isSidechain',
