@@ -1,4 +1,5 @@
 /** docs/rules.md. Each mended example is what `repair` really writes, where it has a fix. */
+import { firstSentenceOf } from '../../src/cli/reporters/wording.js';
 import { showExample } from '../../src/cli/views/example.js';
 import { scopeOf } from '../../src/cli/views/scope.js';
 import { RULES } from '../../src/rules/index.js';
@@ -17,7 +18,7 @@ An **error** is a fault that the provider refuses. A **warning** is one that onl
 export async function ruleReference(): Promise<string> {
   const rules = RULES.toSorted((a, b) => (a.name < b.name ? -1 : 1));
   const rows = rules.map(({ name, summary, remedy }) => {
-    const [sentence = ''] = summary.split(/(?<=\.) /);
+    const sentence = firstSentenceOf(summary);
     return `| [${name}](#${name}) | ${prose(sentence).replaceAll('|', '\\|')} | ${remedy ? 'yes' : 'no'} |`;
   });
   const index = ['| Rule | Fault | Repaired |', '|---|---|---|', ...rows].join('\n');

@@ -77,7 +77,7 @@ export function withInputFlags(command: Command): Command {
       choice('--tokenizer <name>', "how to count tokens (default: the model's)", ['o200k', 'cl100k', 'approx']),
     )
     .option('--strict', 'treat warnings as errors')
-    .option('--no-strict', 'do not, whatever the config file says')
+    .option('--no-strict', 'undo a config file\'s "strict"')
     .addOption(list('--rule <name=level>', 'set a rule to off, warn or error'))
     .optionsGroup('General:')
     .option('--config <file>', 'the config file (default: the nearest convopack.config.json)')

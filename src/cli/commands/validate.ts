@@ -47,7 +47,11 @@ async function run(names: string[], settings: Settings): Promise<number> {
       },
     }));
     const more = baseline && { baselined: baseline.accepted };
-    const code = reporting.end(totals, `Checked ${describeTotals(totals)}`, more);
+    const code = reporting.end(
+      totals,
+      `Checked ${describeTotals(totals)}${baseline ? ', beyond the baseline' : ''}`,
+      more,
+    );
     if (baseline) await settle(baseline, totals, settings);
     return code;
   } catch (error) {

@@ -1,11 +1,8 @@
+import { safe } from '../terminal.js';
 import type { MakeReporter } from './reporter.js';
 
-/** JSON leaves these raw, but a terminal obeys them and some readers end a line at them. */
-const RAW = /[\u007f-\u009f\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/g;
-
-export function jsonOf(value: unknown): string {
-  return JSON.stringify(value).replace(RAW, (raw) => `\\u${raw.charCodeAt(0).toString(16).padStart(4, '0')}`);
-}
+/** JSON leaves some control characters raw. A terminal obeys them, and some readers end a line at them. */
+export const jsonOf = (value: unknown): string => safe(JSON.stringify(value));
 
 /** Spells the entries of an array one at a time, each on a line. */
 export function arrayEntries(): (value: unknown) => string {

@@ -7,7 +7,7 @@ import { pathInCheckout } from '../paths.js';
 import { safe } from '../terminal.js';
 import { arrayEntries, jsonOf } from './json.js';
 import type { MakeReporter } from './reporter.js';
-import { accountOf, ruleNamed } from './wording.js';
+import { accountOf, firstSentenceOf, ruleNamed } from './wording.js';
 
 const SCHEMA = 'https://json.schemastore.org/sarif-2.1.0.json';
 
@@ -62,7 +62,7 @@ function descriptorOf(id: string, given: string | undefined): object {
   const summary = rule?.summary ?? given ?? id;
   return {
     id,
-    shortDescription: { text: summary.split(/(?<=\.) /)[0] },
+    shortDescription: { text: firstSentenceOf(summary) },
     fullDescription: { text: summary },
     help: { text: rule?.remedy ? `\`convopack repair\`: ${rule.remedy}` : summary },
   };

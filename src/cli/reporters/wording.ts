@@ -5,6 +5,8 @@ import { safe } from '../terminal.js';
 
 export const ruleNamed = (name: string): Rule | undefined => RULES.find((rule) => rule.name === name);
 
+export const firstSentenceOf = (summary: string): string => summary.replace(/(?<=\.) .*/, '');
+
 export const headlineOf = ({ message, path }: Finding): string => safe(path ? `${message} at ${path}` : message);
 
 export function adviceFor({ rule, refusal, severity, fixable }: Finding): string[] {

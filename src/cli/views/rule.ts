@@ -1,5 +1,6 @@
 import { RULES } from '../../rules/index.js';
 import type { Rule } from '../../rules/rule.js';
+import { firstSentenceOf } from '../reporters/wording.js';
 import type { Paint } from '../terminal.js';
 import { showExample } from './example.js';
 import { scopeOf } from './scope.js';
@@ -31,7 +32,7 @@ export async function renderRule(rule: Rule, paint: Paint, width: number): Promi
 export function renderRuleList(paint: Paint, width: number): string {
   const room = Math.max(30, width - 32);
   const rows = RULES.map(({ name, summary }) => {
-    const [sentence = ''] = summary.split(/(?<=\.) /);
+    const sentence = firstSentenceOf(summary);
     return [paint.bold(name), sentence.length > room ? `${sentence.slice(0, room - 1)}…` : sentence];
   });
   return `${table(rows, 'll').join('\n')}\n`;
