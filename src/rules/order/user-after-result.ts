@@ -14,14 +14,9 @@ export const userAfterResult: Rule = {
   },
   check({ transcript: { messages } }, report) {
     for (const at of messages) {
-      const last = messages[at.index - 1];
-      if (
-        at.role !== 'user' ||
-        at.parts[0]?.kind === 'result' ||
-        last?.role === 'assistant' ||
-        last?.parts.at(-1)?.kind !== 'result'
-      )
-        continue;
+      if (at.role !== 'user' || at.parts[0]?.kind === 'result') continue;
+      const last = messages[at.index - 1]?.parts.at(-1);
+      if (last?.kind !== 'result' || last.server) continue;
       report({
         at,
         message: 'a user message directly follows a result',

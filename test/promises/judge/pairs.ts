@@ -1,0 +1,76 @@
+/** Which result a provider would give to which call, and what it would find unpaired. */
+const JOINS_ASSISTANTS = ['anthropic', 'blocks', 'openai-responses', 'gemini', 'otel'];
+/** All the results of a turn must be in the one message after it. */
+const ONE_MESSAGE = ['gemini', 'bedrock'];
+
+export const isCall = ({ kind, server }) => kind === 'call' && !server;
+export const isResult = ({ kind, server }) => kind === 'result' && !server;
+
+/** The items of a history as steps: what the assistant said, and what came before it spoke again. */
+function stepsOf(format, messages) {
+  const steps = [{ said: [], replies: [] }];
+  messages.forEach((message, index) => {
+    const joins = JOINS_ASSISTANTS.includes(format) && messages[index - 1]?.role === 'assistant';
+    if (message.role !== 'assistant') steps.at(-1).replies.push(message);
+    else if (joins) steps.at(-1).said.push(...message.items);
+    else steps.push({ said: [...message.items], replies: [] });
+  });
+  return steps;
+}
+
+/** How many of the results in these replies stand where they may. */
+function inPlace(format, replies) {
+  if (format === 'openai-responses') return Number.POSITIVE_INFINITY;
+  const skipsEmpty = format === 'anthropic' || format === 'blocks';
+  const items = (ONE_MESSAGE.includes(format) ? replies.slice(0, 1) : replies).flatMap(({ items }) =>
+    items.length > 0 || skipsEmpty ? items : [{ kind: 'empty' }],
+  );
+  const end = items.findIndex((item) => !isResult(item));
+  return end === -1 ? items.length : end;
+}
+
+function answers(result, call) {
+  if (result.id !== undefined && call.id !== undefined) return result.id === call.id;
+  return !result.name || result.name === call.name;
+}
+
+export function pairsOf(format, messages) {
+  const pairs = [];
+  const faults = [];
+  const steps = stepsOf(format, messages);
+  let open = [];
+  for (const step of steps) {
+    const { said, replies } = step;
+    const calls = said.filter(isCall);
+    const ids = calls.flatMap(({ id }) => id ?? []);
+    if (new Set(ids).size < ids.length) faults.push('one id on two calls');
+    if (ids.includes('')) faults.push('a call without an id');
+    open = [...calls, ...open];
+    const placed = inPlace(format, replies);
+    const results = replies.flatMap(({ items }) => items.filter(isResult));
+    results.forEach((result, index) => {
+      const call = index < placed && open.find((each) => answers(result, each));
+      if (call) pairs.push({ call, result });
+      else faults.push('a result without its call');
+      open = open.filter((each) => each !== call);
+    });
+    const isLast = step === steps.at(-1);
+    const taught = format === 'sharegpt' && isLast && replies.length === 0;
+    if (format !== 'openai-responses' || isLast) {
+      if (open.length > 0 && !taught) faults.push('a call without its result');
+      open = [];
+    }
+    faults.push(...serverFaults(said, isLast && replies.every(({ items }) => items.every(isResult))));
+  }
+  return { pairs, faults };
+}
+
+function serverFaults(said, mayGoOn) {
+  const faults = [];
+  const running = new Set();
+  for (const { kind, id } of said.filter(({ server }) => server)) {
+    if (kind === 'call') running.add(id);
+    else if (!running.delete(id)) faults.push('a server result without its call');
+  }
+  return running.size > 0 && !mayGoOn ? [...faults, 'a server call without its result'] : faults;
+}

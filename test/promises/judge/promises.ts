@@ -1,0 +1,74 @@
+/** The promises that compare two histories. Each function returns what breaks its promise. */
+import { pairsOf } from './pairs.js';
+import { read } from './read.js';
+
+/** As in `Q12`: the kind of content, and its number. */
+export const markersIn = (text) => [...text.matchAll(/SECRET([A-Z]\d+)X/g)].map(([, marker]) => marker);
+const markersOf = (format, list) =>
+  read(format, list).flatMap(({ items }) => items.flatMap(({ text }) => markersIn(text)));
+const ofKinds = (kinds) => (marker) => kinds.includes(marker[0]);
+
+/** Thinking and half of what a server ran may go; nothing else may. */
+export function lost(input, output, kinds = 'YQACRM') {
+  const kept = new Set(markersIn(JSON.stringify(output)));
+  return markersIn(JSON.stringify(input))
+    .filter(ofKinds(kinds))
+    .filter((marker) => !kept.has(marker));
+}
+
+/** Results that stand as the answer to another call than their own. */
+export function misattributed(format, list) {
+  return pairsOf(format, read(format, list)).pairs.flatMap(({ call, result }) =>
+    markersIn(result.text)
+      .filter(ofKinds('R'))
+      .filter((marker) => !markersIn(call.text).includes(`C${marker.slice(1)}`)),
+  );
+}
+
+/** Tool output that is outside a result, and not fenced and labelled in a user message. */
+export function unfenced(format, list) {
+  return read(format, list).flatMap(({ role, items }) =>
+    items.flatMap(({ kind, text }) => {
+      if (kind === 'result') return [];
+      const isLabelled = role === 'user' && /^\[convopack: .*tool output/.test(text);
+      return markersIn(isLabelled ? text.replace(/^(`{3,})\n.*?\n\1$/gms, '') : text).filter(ofKinds('R'));
+    }),
+  );
+}
+
+/** What was kept of a turn whose question was not. */
+export function unasked(format, before, after) {
+  const all = markersOf(format, before).filter(ofKinds('QACRS'));
+  const kept = new Set(markersOf(format, after));
+  const isUnique = (marker) => all.indexOf(marker) === all.lastIndexOf(marker);
+  return all.filter((marker, index) => {
+    const question = all.slice(0, index + 1).findLast(ofKinds('Q'));
+    return kept.has(marker) && isUnique(marker) && question && !kept.has(question);
+  });
+}
+
+/** What stands in another order than it did. */
+export function reordered(format, before, after, kinds = 'QACRS') {
+  const all = markersOf(format, before);
+  let next = 0;
+  return markersOf(format, after)
+    .filter(ofKinds(kinds))
+    .filter((marker) => {
+      const found = all.indexOf(marker, next);
+      if (found !== -1) next = found + 1;
+      return found === -1;
+    });
+}
+
+/** Signed thinking that was kept, though something before it has changed. */
+export function staleThinking(format, before, after) {
+  const prefixes = (list) => {
+    const items = read(format, list).flatMap(({ role, items }) => items.map((item) => ({ role, ...item })));
+    const spelled = items.map(({ role, kind, id, text }) => (kind === 'thinking' ? '' : `${role} ${kind} ${id} ${text}`));
+    return items.flatMap(({ kind, seal }, index) =>
+      kind === 'thinking' && seal ? `${seal} ${spelled.slice(0, index).join('')}` : [],
+    );
+  };
+  const valid = new Set(prefixes(before));
+  return prefixes(after).filter((prefix) => !valid.has(prefix));
+}

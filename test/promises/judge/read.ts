@@ -1,0 +1,169 @@
+/**
+ * The judge's own reading of each format, which shares nothing with the product's: a history becomes messages of
+ * `{role, items}`. A shape that the format does not have is an item of the kind `alien`.
+ */
+const json = (value) => (typeof value === 'string' ? value : JSON.stringify(value ?? ''));
+const text = (words) => ({ kind: 'text', text: words });
+const other = (kind, raw) => ({ kind, text: json(raw), raw });
+const call = (id, name, input, more) => ({ kind: 'call', id, name, input, text: json(input), ...more });
+const result = (id, output, more) => ({ kind: 'result', id, output, text: json(output), ...more });
+const thinking = (words, seal) => ({ kind: 'thinking', text: words, seal });
+
+/** `readers` has a function for each type of block that the format knows. */
+function blocksOf(content, readers) {
+  if (typeof content === 'string') return content ? [text(content)] : [];
+  return (content ?? []).flatMap((block) => readers[block.type]?.(block) ?? other('alien', block));
+}
+
+const media = (block) => other('media', block);
+const CHAT = { text: (block) => text(block.text), image_url: media };
+
+function chat(message) {
+  const { role, content, tool_calls: calls, function_call: legacy } = message;
+  if (role === 'tool') return { role, items: [result(message.tool_call_id ?? '', content)] };
+  if (role === 'function') return { role: 'tool', items: [result(undefined, content, { name: message.name })] };
+  const items = [
+    ...(message.reasoning_content ? [thinking(message.reasoning_content)] : []),
+    ...blocksOf(content, CHAT),
+    ...(calls ?? []).map(({ id, function: { name, arguments: input } }) => call(id, name, input)),
+    ...(legacy ? [call(undefined, legacy.name, legacy.arguments)] : []),
+  ];
+  return { role: role === 'developer' ? 'system' : role, items };
+}
+
+export const ANTHROPIC = {
+  text: CHAT.text,
+  image: media,
+  thinking: (block) => thinking(block.thinking, block.signature),
+  tool_use: ({ id, name, input }) => call(id, name, input),
+  server_tool_use: ({ id, name, input }) => call(id, name, input, { server: true }),
+  tool_result: (block) => result(block.tool_use_id, block.content, { failed: block.is_error }),
+  web_search_tool_result: (block) => result(block.tool_use_id, block.content, { server: true }),
+};
+const anthropic = ({ role, content }) => ({ role, items: blocksOf(content, ANTHROPIC) });
+
+function responses(item) {
+  const { type = 'message', role, call_id: id } = item;
+  if (type === 'message') {
+    const readers = role === 'assistant' ? { output_text: CHAT.text } : { input_text: CHAT.text, input_image: media };
+    return { role: role === 'developer' ? 'system' : role, items: blocksOf(item.content, readers) };
+  }
+  if (type.endsWith('_output')) return { role: 'tool', items: [result(id, item.output, { type: type.slice(0, -7) })] };
+  if (type === 'reasoning') return { role: 'assistant', items: [thinking('', item.encrypted_content)] };
+  if (type === 'web_search_call') return { role: 'assistant', items: [other('hosted', item.action)] };
+  return { role: 'assistant', items: [call(id, item.name, item.arguments ?? item.input, { type })] };
+}
+
+function geminiPart(part) {
+  const called = part.functionCall ?? part.function_call;
+  const answer = part.functionResponse ?? part.function_response;
+  const seal = part.thoughtSignature ?? part.thought_signature;
+  if (called) return call(called.id || undefined, called.name, called.args, { seal });
+  if (answer) {
+    const { id, name, response, parts = [] } = answer;
+    return result(id || undefined, response, { name, text: json([response, ...parts]) });
+  }
+  if (typeof part.text === 'string' && !part.type) return part.thought ? thinking(part.text) : text(part.text);
+  return other(part.fileData || part.inlineData ? 'media' : 'alien', part);
+}
+
+function bedrockBlock(block) {
+  const { toolUse, toolResult, reasoningContent } = block;
+  if (Object.keys(block).length !== 1) return other('alien', block);
+  if (toolUse) return call(toolUse.toolUseId, toolUse.name, toolUse.input);
+  if (toolResult) return result(toolResult.toolUseId, toolResult.content, { failed: toolResult.status === 'error' });
+  if (reasoningContent) return thinking(reasoningContent.reasoningText.text, reasoningContent.reasoningText.signature);
+  if (block.cachePoint) return [];
+  return 'text' in block ? text(block.text) : other(block.image ? 'media' : 'alien', block);
+}
+
+const AI_SDK = {
+  text: CHAT.text,
+  image: media,
+  file: media,
+  reasoning: (part) => thinking(part.text, (part.providerOptions ?? part.providerMetadata)?.anthropic?.signature),
+  'tool-call': (part) => call(part.toolCallId, part.toolName, part.input, { server: part.providerExecuted }),
+  'tool-result': (part) => result(part.toolCallId, part.output.value, { server: part.providerExecuted }),
+};
+
+/** As the SDK does before it sends them: each step becomes an assistant message and a tool message. */
+function aiSdkUi({ role, parts }) {
+  const steps = [[]];
+  for (const part of parts) {
+    if (part.type === 'step-start') steps.push([]);
+    else steps.at(-1).push(part);
+  }
+  const isTool = ({ type }) => type.startsWith('tool-');
+  return steps.flatMap((step) => {
+    const items = step.flatMap((part) =>
+      isTool(part) ? call(part.toolCallId, part.type.slice(5), part.input) : blocksOf([part], AI_SDK),
+    );
+    const results = step
+      .filter((part) => isTool(part) && part.state.startsWith('output'))
+      .map((part) => result(part.toolCallId, part.output ?? part.errorText));
+    return [
+      { role, items },
+      { role: 'tool', items: results },
+    ].filter(({ items }) => items.length > 0);
+  });
+}
+
+const LANGCHAIN_ROLES = { human: 'user', ai: 'assistant', system: 'system', tool: 'tool' };
+
+function langchain(message) {
+  const fields = message.kwargs ?? message.data ?? message;
+  const role = LANGCHAIN_ROLES[message.lc ? message.id.at(-1).replace('Message', '').toLowerCase() : message.type];
+  if (role === 'tool') return { role, items: [result(fields.tool_call_id, fields.content)] };
+  const blocks = blocksOf(fields.content, { ...ANTHROPIC, ...CHAT });
+  const calls = [...(fields.tool_calls ?? []), ...(fields.invalid_tool_calls ?? [])].map(({ id, name, args }) =>
+    call(id, name, args),
+  );
+  // Every other spelling of the calls is sent by some provider package, so it must agree with the first.
+  const copies = [blocks.filter(({ kind }) => kind === 'call'), fields.additional_kwargs?.tool_calls ?? []];
+  const ids = (list) => json(list.map(({ id }) => id));
+  const strays = copies.filter((list) => list.length > 0 && ids(list) !== ids(calls));
+  const items = [...blocks.filter(({ kind }) => kind !== 'call'), ...calls];
+  return { role, items: [...items, ...strays.map((list) => other('alien', list))] };
+}
+
+const SHAREGPT_ROLES = { human: 'user', gpt: 'assistant', function_call: 'assistant', observation: 'tool' };
+
+function sharegpt({ from, value }) {
+  const role = SHAREGPT_ROLES[from] ?? from;
+  const callIn = ({ name, arguments: input }) => call(undefined, name, input);
+  if (from === 'function_call') return { role, items: [JSON.parse(value)].flat().map(callIn) };
+  if (from === 'observation') return { role, items: [result(undefined, value)] };
+  const pieces = from === 'gpt' || from === 'tool' ? value.split(/(<tool_\w+>.*?<\/tool_\w+>)/s) : [value];
+  const items = pieces.flatMap((piece) => {
+    const [, tag, body] = (role !== 'user' && /^<tool_(\w+)>(.*)<\/tool_\w+>$/s.exec(piece)) || [];
+    if (!tag) return piece.trim() ? text(piece) : [];
+    const held = JSON.parse(body);
+    return tag === 'call' ? callIn(held) : result(undefined, held.content, { name: held.name });
+  });
+  return { role, items };
+}
+
+const OTEL = {
+  text: ({ content }) => text(content),
+  reasoning: ({ content }) => thinking(content),
+  uri: media,
+  tool_call: (part) => call(part.id || undefined, part.name, part.arguments),
+  tool_call_response: (part) => result(part.id || undefined, part.response),
+};
+
+const READERS = {
+  'openai-chat': chat,
+  anthropic,
+  blocks: anthropic,
+  'openai-responses': responses,
+  gemini: ({ role, parts }) => ({ role: role === 'model' ? 'assistant' : role, items: parts.map(geminiPart) }),
+  bedrock: ({ role, content }) => ({ role, items: content.flatMap(bedrockBlock) }),
+  'ai-sdk': ({ role, content }) => ({ role, items: blocksOf(content, AI_SDK) }),
+  'ai-sdk-ui': aiSdkUi,
+  langchain,
+  sharegpt,
+  otel: ({ role, parts }) => ({ role, items: blocksOf(parts, OTEL) }),
+};
+
+export const read = (format, list) =>
+  list.flatMap((raw) => [READERS[format](raw)].flat().map((message) => ({ ...message, raw })));

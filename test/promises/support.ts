@@ -1,0 +1,47 @@
+import fc from 'fast-check';
+import { expect } from 'vitest';
+import { validate } from '../../src/index.js';
+import { faultsOf } from './judge/faults.js';
+import { misattributed, staleThinking, unfenced } from './judge/promises.js';
+
+/** For a longer search: `PROMISE_RUNS=50 PROMISE_SEED=7 npx vitest run test/promises`. */
+const SCALE = Number(process.env.PROMISE_RUNS ?? 1);
+export const SEED = Number(process.env.PROMISE_SEED ?? 1);
+
+export const forAll = (runs, ...property) =>
+  fc.assert(fc.property(...property), { seed: SEED, numRuns: Math.ceil(runs * SCALE) });
+
+export const TARGETS = ['openai', 'anthropic', 'gemini', 'vertex', 'bedrock', 'mistral', 'deepseek', 'portable'];
+export const sometimes = (...values) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });
+
+/** Faults for which no fix can be known. */
+const UNFIXABLE = ['assistant-last', 'missing-prefix-flag', 'no-messages'];
+
+export const errorsOf = (findings) => findings.filter(({ severity }) => severity === 'error').map(({ rule }) => rule);
+
+export function deepFreeze(value) {
+  if (typeof value === 'object' && value !== null) Object.values(Object.freeze(value)).forEach(deepFreeze);
+  return value;
+}
+
+const bindsThinking = ({ format, model }) =>
+  ['anthropic', 'blocks', 'bedrock', 'ai-sdk', 'ai-sdk-ui', 'langchain'].includes(format) &&
+  (model === undefined || model === 'claude-sonnet-5-5');
+
+/** What holds for the outcome of every command that rewrites a history. */
+export function expectSound(sample, options, { output, edits, findings }) {
+  const { format, model, input } = sample;
+  const list = sample.listIn(output);
+  const left = errorsOf(findings);
+  expect(left.filter((rule) => !UNFIXABLE.includes(rule))).toEqual([]);
+  expect(faultsOf(format, list, { model, target: options.target })).toEqual([]);
+  if (list.length > 0) expect(errorsOf(validate(output, options).findings)).toEqual(left);
+
+  if (sample.showsOwners) expect(misattributed(format, list)).toEqual([]);
+  expect(unfenced(format, list)).toEqual([]);
+  if (bindsThinking(sample)) expect(staleThinking(format, sample.list, list)).toEqual([]);
+
+  expect(edits.length > 0).toBe(JSON.stringify(output) !== JSON.stringify(input));
+  expect(edits.filter(({ reason }) => !reason)).toEqual([]);
+  expect(JSON.stringify([edits, findings])).not.toContain('SECRET');
+}
