@@ -47,12 +47,16 @@ export const COMMON_RULES: Severities = {
   'tool-loop': 'warning',
 };
 
+/** Every API but Responses is known to demand these. */
+const SINGLE_PAIRS: Severities = { 'duplicate-call-id': 'error', 'duplicate-result': 'error' };
+
 const CLAUDE_IDS: IdLimit = { pattern: /^[\w-]*$/, demand: 'made of letters, digits, _ and -' };
 
 export const APIS: Readonly<Record<ApiName, Demands>> = {
   chat: {
     ids: [{ pattern: /^.{0,40}$/s, demand: 'at most 40 characters', doubtful: true }],
     rules: {
+      ...SINGLE_PAIRS,
       'invalid-call-id': 'error',
       'invalid-tool-name': 'error',
       'invalid-arguments': 'warning',
@@ -65,6 +69,7 @@ export const APIS: Readonly<Record<ApiName, Demands>> = {
   anthropic: {
     ids: [CLAUDE_IDS],
     rules: {
+      ...SINGLE_PAIRS,
       'invalid-call-id': 'error',
       'invalid-tool-name': 'error',
       'empty-text': 'error',
@@ -80,6 +85,7 @@ export const APIS: Readonly<Record<ApiName, Demands>> = {
   },
   gemini: {
     rules: {
+      ...SINGLE_PAIRS,
       'call-turn-first': 'error',
       'empty-message': 'error',
       'empty-assistant-message': 'error',
@@ -92,6 +98,7 @@ export const APIS: Readonly<Record<ApiName, Demands>> = {
       { ...CLAUDE_IDS, family: 'claude' },
     ],
     rules: {
+      ...SINGLE_PAIRS,
       'invalid-call-id': 'error',
       'empty-text': 'error',
       'empty-message': 'error',

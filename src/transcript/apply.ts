@@ -91,17 +91,21 @@ class Draft {
     const { messages } = this.transcript;
     const sequence: Placed[] = [];
     for (let index = 0; index <= messages.length; index++) {
-      for (const placed of this.arriving.get(index) ?? []) sequence.push(placed);
+      for (const placed of this.arriving.get(index) ?? []) {
+        sequence.push(placed.source ? { ...placed, raw: this.changed(placed.source, origins) } : placed);
+      }
       for (const { role, content } of this.newContent.get(index) ?? []) {
         sequence.push({ raw: this.write.message(role, content, this.transcript) });
       }
       const message = messages[index];
-      if (!message || this.isGone(message)) continue;
-      const changes = this.changes.get(message);
-      const raw = changes ? patch(message.raw, this.write.settle?.(message, changes) ?? changes, origins) : message.raw;
-      sequence.push({ raw, source: message });
+      if (message && !this.isGone(message)) sequence.push({ raw: this.changed(message, origins), source: message });
     }
     return sequence;
+  }
+
+  private changed(message: Message, origins: Origins): JsonObject {
+    const changes = this.changes.get(message);
+    return changes ? patch(message.raw, this.write.settle?.(message, changes) ?? changes, origins) : message.raw;
   }
 
   private isGone(message: Message): boolean {
@@ -161,7 +165,6 @@ class Draft {
     const followed = lastCaller !== turn.last && this.transcript.messages[turn.last.index + 1]?.parts.some(isResult);
     const before = (anchor?.message ?? (followed ? turn.last : lastCaller)).index + 1;
     const next = this.transcript.messages[before];
-    const [only] = arrivals;
 
     if (!resultRole) {
       for (const { raw, moved } of arrivals) {
@@ -171,17 +174,14 @@ class Draft {
       return;
     }
     const blocks = arrivals.map(({ raw }) => raw);
-    const opening = next?.role === resultRole ? next.parts[0] : undefined;
+    const opening = next?.role === resultRole && !this.dropped.has(next) ? next.parts[0] : undefined;
+    const whole = arrivals.length === 1 ? arrivals[0]?.moved?.message : undefined;
     if (anchor && isBlock(anchor)) this.insertBlocks(anchor, 1, blocks);
     else if (opening && isBlock(opening) && (resultsShareMessage || next?.parts.some(isResult))) {
       this.insertBlocks(opening, 0, blocks);
-    } else if (
-      arrivals.length === 1 &&
-      only?.moved?.message.parts.length === 1 &&
-      only.moved.message.role === resultRole
-    ) {
+    } else if (whole?.parts.length === 1 && whole.role === resultRole && !this.refilled.has(whole)) {
       // The whole message moves, so that its other fields go with it.
-      this.moveMessage(only.moved.message, before);
+      this.moveMessage(whole, before);
       return;
     } else {
       const content = blocks.map((raw) => ({ raw }));

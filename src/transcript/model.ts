@@ -87,6 +87,8 @@ interface PartBase {
   essential?: boolean;
   /** The id of an earlier call without whose exchange this part makes no sense. */
   refersTo?: string;
+  /** An earlier part of the kind `other` that can only be kept or dropped together with this one. */
+  goesWith?: Part;
   /** A new model step begins here, in a format where one message holds a whole tool loop. */
   opensStep?: boolean;
 }

@@ -39,8 +39,18 @@ export function resultText({ content }: Result): string {
 
 export const isBlank = (text: string): boolean => !/\S/.test(text);
 
-const PLACEHOLDER =
-  /no (tool )?(result|response|output)|(result|response|output) (is |was )?(missing|unavailable|not available|lost)|missing (tool )?(result|response|output)|interrupted|cancell?ed|aborted|did not (return|complete|finish)|placeholder/i;
+const STOPPED = '(interrupted|cancell?ed|aborted|did not (return|complete|finish))';
+/** They speak of the call itself: "Order 17 was cancelled" and "No results found" are real answers. */
+const PLACEHOLDER = new RegExp(
+  [
+    'no (tool )?(result|response|output)\\b',
+    '(result|response|output) (is |was )?(missing|unavailable|not available|lost)',
+    'missing (tool )?(result|response|output)',
+    `\\b(tool|call|execution|request|user)\\b[^.]{0,60}${STOPPED}`,
+    `^\\W*(error\\W+)?(${STOPPED}|placeholder)( by |\\W*$|[:.])`,
+  ].join('|'),
+  'i',
+);
 
 /** Whether a result looks like what a client writes in place of one that never came. */
 export function isPlaceholder(result: Result): boolean {

@@ -211,18 +211,32 @@ function matchLeftovers(leftovers: Leftover[], exchanges: Exchange[], layout: Tu
     }
     left = left.filter((leftover) => !matched.has(leftover));
   };
-  const turnOf = ({ result, turn }: Leftover): Turn | undefined =>
-    !result.standalone && (!result.id || layout.fallback) ? turn : undefined;
 
   // A result that came before its call.
   matchBy(
     ({ result }) => result.id || undefined,
     ({ call }) => call.id,
   );
+  // By name: within its turn, and then anywhere.
   matchBy(
-    (leftover) => turnOf(leftover) && `${leftover.turn?.index} ${leftover.result.name}`,
+    ({ result, turn, run }) => {
+      const own = result.id ? layout.fallback && run : turn;
+      return own && !result.standalone ? `${own.index} ${result.name}` : undefined;
+    },
     ({ turn, call }) => `${turn.index} ${call.name}`,
   );
-  matchBy(turnOf, ({ turn }) => turn, layout.fallback === 'order');
+  matchBy(
+    ({ result }) => (result.id || result.standalone ? undefined : result.name),
+    ({ call }) => call.name,
+  );
+  // One that bears another id or another name, but not both, is a call's only if it lies in that call's place.
+  matchBy(
+    ({ result, turn, run }) => {
+      if (result.standalone || (result.id && (result.name || !layout.fallback))) return undefined;
+      return result.id || result.name ? run : turn;
+    },
+    ({ turn }) => turn,
+    layout.fallback === 'order',
+  );
   return left.map(({ result }) => result);
 }

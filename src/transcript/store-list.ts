@@ -19,7 +19,7 @@ export function storeList(transcript: Transcript, sequence: readonly Placed[], o
       next = Number(source.path[list.length]) + 1;
     } else {
       const entry = source
-        ? valueAt(root, slotOf(source))
+        ? patch(valueAt(root, slotOf(source)), [set(inner, raw)], origins)
         : inner.reduceRight((held: unknown, key) => ({ [key]: held }), raw);
       changes.push(insert([...list, next], entry));
     }

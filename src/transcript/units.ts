@@ -23,6 +23,7 @@ export function unitsOf(transcript: Transcript, pairing: Pairing): Unit[] {
   const turnOfPart = turnsByPart(pairing);
   const unitOfTurn: Unit[] = [];
   const unitOfCall = new Map<string | undefined, Unit>();
+  const unitOfOther = new Map<Part | undefined, Unit>();
   let question: Unit | undefined;
 
   const begin = (kind: UnitKind, turn?: Turn): Unit => {
@@ -48,11 +49,12 @@ export function unitsOf(transcript: Transcript, pairing: Pairing): Unit[] {
         unitOfTurn[turn.index] ??= begin(turn.exchanges.length > 0 ? 'exchange' : 'assistant', turn);
         unit = unitOfTurn[turn.index] as Unit;
       } else if (referred && part.kind === 'other') unit = referred;
-      else unit = rest ??= begin(kindOf(message));
+      else unit = rest ??= unitOfOther.get(part.goesWith) ?? begin(kindOf(message));
       unit.parts.push(part);
       join(unit, message);
       if (referred && referred !== unit) need(unit, referred);
       if (part.kind === 'call') unitOfCall.set(part.id, unit);
+      else if (part.kind === 'other') unitOfOther.set(part, unit);
     }
   }
   if (transcript.format.turns.anchorsSystem) anchorSystemMessages(units);

@@ -1,7 +1,6 @@
 /** OpenAI's Responses API. */
 import { asArray, asObject, isPresent, type JsonObject } from '../../json/value.js';
 import type { Severities } from '../../targets/apis.js';
-import type { Message } from '../../transcript/model.js';
 import { readContent } from '../common/content.js';
 import {
   answerServerState,
@@ -14,6 +13,7 @@ import {
 import { readTools } from '../common/tools.js';
 import { Evidence, type Format, type Turns } from '../format.js';
 import { CALL_KINDS, linkSearchedTools, OUTPUT_TYPES, readItem, roleOfItem } from './items.js';
+import { linkStoredCalls } from './stored-calls.js';
 import { itemWriter } from './write.js';
 
 export const ITEM_TURNS: Turns = { joinsAssistant: true, results: 'anywhere' };
@@ -45,13 +45,14 @@ function recognize(item: JsonObject): Evidence {
   return OWN_ITEMS.test(type) && !('text' in item) ? Evidence.marked : Evidence.none;
 }
 
-const isReference = ({ parts: [part] }: Message): boolean => part?.kind === 'other' && part.type === 'item_reference';
-
 export const openaiResponses: Format = {
   name: 'openai-responses',
   api: 'responses',
   rules: {
     ...ITEM_RULES,
+    // OpenAI has been seen to take one call id twice, and to refuse it.
+    'duplicate-call-id': 'warning',
+    'duplicate-result': 'warning',
     'conflicting-state': 'error',
     'misplaced-compaction-trigger': 'error',
     'interleaved-message': 'error',
@@ -64,7 +65,8 @@ export const openaiResponses: Format = {
     const body = asObject(site.root);
     const messages = readPrompt(site) ?? readMessages(site, roleOfItem, (message) => readItem(message));
     const continues = isPresent(body.previous_response_id) || isPresent(body.conversation) || isPresent(body.prompt);
-    if (continues || messages.some(isReference)) answerServerState(messages);
+    if (continues) answerServerState(messages);
+    linkStoredCalls(messages, continues);
     releaseOldCompactions(messages);
     linkSearchedTools(messages);
     const model = modelField(site);

@@ -1,7 +1,9 @@
+import { lazy } from '../../lists.js';
 import { drop } from '../../transcript/edits.js';
 import { calling, chatCall, user } from '../examples.js';
 import { answer, named } from '../fixes.js';
 import type { Fault, Rule, Subject } from '../rule.js';
+import { clashesIn } from './duplicate-call-id.js';
 
 export const danglingCall: Rule = {
   name: 'dangling-call',
@@ -33,8 +35,11 @@ export function reportUnanswered(
 ): void {
   const last = pairing.turns.at(-1);
   const endsOnCalls = last?.last === transcript.messages.at(-1) && last?.exchanges.at(-1)?.call.message === last?.last;
+  const copies = lazy(() => new Set(clashesIn(pairing).map(({ exchange, isCopy }) => isCopy && exchange.call)));
   for (const { call, result, turn } of pairing.exchanges) {
     if (result || call.server || call.deferred || (endsOnCalls && turn === last) !== atEnd) continue;
+    // A call that was written twice is another rule's finding.
+    if (copies().has(call)) continue;
     report({
       at: call,
       message: `${named(call)} has no result${atEnd ? ' yet' : ''}`,

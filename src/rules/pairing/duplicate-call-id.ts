@@ -3,6 +3,7 @@ import { lazy } from '../../lists.js';
 import { drop } from '../../transcript/edits.js';
 import { idSource, rename } from '../../transcript/ids.js';
 import type { Call } from '../../transcript/model.js';
+import type { Exchange, Pairing } from '../../transcript/pairing.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import { named } from '../fixes.js';
 import type { Rule } from '../rule.js';
@@ -29,25 +30,32 @@ export const duplicateCallId: Rule = {
   },
   check({ transcript, pairing }, report) {
     const fresh = lazy(() => idSource(transcript));
-    for (const { exchanges } of pairing.turns) {
-      if (exchanges.length < 2) continue;
-      const firsts = new Map<string, Call>();
-      for (const exchange of exchanges) {
-        const { call, result } = exchange;
-        const { id } = call;
-        if (!id) continue;
-        const first = firsts.get(id);
-        if (!first) {
-          firsts.set(id, call);
-          continue;
-        }
-        const isCopy = !result && first.name === call.name && textOf(first.input) === textOf(call.input);
-        report({
-          at: call,
-          message: `${named(call)} has the id of an earlier call in the same turn`,
-          fix: () => (isCopy ? [drop(call)] : rename(exchange, fresh()(id))),
-        });
-      }
+    for (const { exchange, isCopy } of clashesIn(pairing)) {
+      const { call } = exchange;
+      report({
+        at: call,
+        message: `${named(call)} has the id of an earlier call in the same turn`,
+        fix: () => (isCopy ? [drop(call)] : rename(exchange, fresh()(call.id ?? ''))),
+      });
     }
   },
 };
+
+/** The calls that have the id of an earlier one in their turn. A copy is that call written twice, with no result. */
+export function clashesIn({ turns }: Pairing): { exchange: Exchange; isCopy: boolean }[] {
+  const clashes = [];
+  for (const { exchanges } of turns) {
+    if (exchanges.length < 2) continue;
+    const firsts = new Map<string, Call>();
+    for (const exchange of exchanges) {
+      const { call, result } = exchange;
+      if (!call.id) continue;
+      const first = firsts.get(call.id);
+      if (first) clashes.push({ exchange, isCopy: !result && isSame(first, call) });
+      else firsts.set(call.id, call);
+    }
+  }
+  return clashes;
+}
+
+const isSame = (one: Call, other: Call): boolean => one.name === other.name && textOf(one.input) === textOf(other.input);

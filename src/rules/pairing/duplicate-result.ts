@@ -2,7 +2,7 @@ import { textOf } from '../../json/text.js';
 import { lazy } from '../../lists.js';
 import { drop } from '../../transcript/edits.js';
 import type { Result } from '../../transcript/model.js';
-import { isPlaceholder } from '../../transcript/notes.js';
+import { isBlank, isNote, isPlaceholder, resultText } from '../../transcript/notes.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import { demote, named, runEnds } from '../fixes.js';
 import type { Rule } from '../rule.js';
@@ -24,7 +24,7 @@ export const duplicateResult: Rule = {
     for (const { call, result, updates, duplicates } of pairing.exchanges) {
       if (!result || duplicates.length === 0) continue;
       const rivals = [updates.at(-1) ?? result, ...duplicates];
-      const kept = rivals.find((rival) => !isPlaceholder(rival)) ?? rivals[0];
+      const kept = rivals.find((rival) => !isPlaceholder(rival)) ?? rivals.find(saysAnything) ?? rivals[0];
       const seen = new Set([kept && contentOf(kept)]);
       for (const rival of rivals) {
         if (rival === kept) continue;
@@ -40,6 +40,8 @@ export const duplicateResult: Rule = {
     }
   },
 };
+
+const saysAnything = (result: Result): boolean => !isBlank(resultText(result)) && !isNote(resultText(result));
 
 const contentOf = ({ content }: Result): string =>
   content.map((part) => (part.kind === 'text' ? part.text : textOf(part.raw))).join('\n');

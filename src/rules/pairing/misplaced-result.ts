@@ -15,16 +15,18 @@ export const misplacedResult: Rule = {
   alsoKnownAs: ["'tool_call_id' of '…' not found in 'tool_calls' of previous message."],
   example: { broken: [user(), calling(chatCall('t1')), user('In local time, please.'), tool('t1')] },
   check({ transcript, pairing }, report) {
-    const anywhere = transcript.format.turns.results === 'anywhere';
-    for (const { call, result, adjacent, duplicates } of pairing.exchanges) {
+    const { results, resultsShareMessage } = transcript.format.turns;
+    for (const { call, result, adjacent, duplicates, turn } of pairing.exchanges) {
       // Where there are duplicates, which of them stays is settled first.
       if (!result || adjacent || duplicates.length > 0) continue;
       const early = result.message.index < call.message.index;
-      if (!early && (anywhere || call.deferred)) continue;
+      if (!early && (results === 'anywhere' || call.deferred)) continue;
       report({
         at: result,
         tool: call.name,
         message: `the result of ${named(call)} ${early ? 'comes before the call' : 'does not directly follow the call'}`,
+        // Where results are only counted, nothing is known against other content before them.
+        doubtful: results === 'next-message' && !resultsShareMessage && result.message.index === turn.last.index + 1,
         fix: () => [{ op: 'move', target: result, call }],
       });
     }

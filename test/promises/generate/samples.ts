@@ -40,7 +40,10 @@ export function samples(dialect, { damaged = true, envelopes = envelopesOf(diale
     envelope: fc.constantFrom(...envelopes),
     model: fc.constantFrom(...(dialect.models ?? [undefined])),
   });
-  return choices.map((chosen) => sampleOf(dialect, chosen)).filter(({ list }) => /SECRET/.test(JSON.stringify(list)));
+  // With no call in it, a damaged history may not show its format, and so which rules hold.
+  return choices
+    .map((chosen) => sampleOf(dialect, chosen))
+    .filter(({ list, damaged }) => !damaged || /SECRET[CR]/.test(JSON.stringify(list)));
 }
 
 function sampleOf(dialect, { plan, harms, envelope, model }) {
@@ -54,6 +57,7 @@ function sampleOf(dialect, { plan, harms, envelope, model }) {
     model: isRequest ? model : undefined,
     input,
     list,
+    damaged: harms.length > 0,
     listIn: (value) => unwrap(value, dialect),
     showsOwners: showsOwners(harms, plan, dialect.can),
     [fc.toStringMethod]: () => `${harms.map(({ name }) => name)} ${JSON.stringify(input)}`,

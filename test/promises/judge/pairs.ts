@@ -2,6 +2,8 @@
 const JOINS_ASSISTANTS = ['anthropic', 'blocks', 'openai-responses', 'gemini', 'otel'];
 /** All the results of a turn must be in the one message after it. */
 const ONE_MESSAGE = ['gemini', 'bedrock'];
+/** These count results, and take one whose id or name is not its call's. */
+const COUNTING = ['gemini', 'sharegpt'];
 
 export const isCall = ({ kind, server }) => kind === 'call' && !server;
 export const isResult = ({ kind, server }) => kind === 'result' && !server;
@@ -21,6 +23,7 @@ function stepsOf(format, messages) {
 /** How many of the results in these replies stand where they may. */
 function inPlace(format, replies) {
   if (format === 'openai-responses') return Number.POSITIVE_INFINITY;
+  if (format === 'gemini') return replies[0]?.items.filter(isResult).length ?? 0;
   const skipsEmpty = format === 'anthropic' || format === 'blocks';
   const items = (ONE_MESSAGE.includes(format) ? replies.slice(0, 1) : replies).flatMap(({ items }) =>
     items.length > 0 || skipsEmpty ? items : [{ kind: 'empty' }],
@@ -39,21 +42,30 @@ export function pairsOf(format, messages) {
   const faults = [];
   const steps = stepsOf(format, messages);
   let open = [];
+  const match = (result, fits) => {
+    const call = open.find(fits);
+    open = open.filter((each) => each !== call);
+    return call && pairs.push({ call, result });
+  };
+  /** Responses looks an id up, and does not mind finding it twice. */
+  const isAnswered = ({ id }, among) => pairs.some(({ call }) => call.id === id && (!among || among.includes(call)));
+
   for (const step of steps) {
     const { said, replies } = step;
     const calls = said.filter(isCall);
     const ids = calls.flatMap(({ id }) => id ?? []);
-    if (new Set(ids).size < ids.length) faults.push('one id on two calls');
+    if (new Set(ids).size < ids.length && format !== 'openai-responses') faults.push('one id on two calls');
     if (ids.includes('')) faults.push('a call without an id');
     open = [...calls, ...open];
     const placed = inPlace(format, replies);
     const results = replies.flatMap(({ items }) => items.filter(isResult));
-    results.forEach((result, index) => {
-      const call = index < placed && open.find((each) => answers(result, each));
-      if (call) pairs.push({ call, result });
-      else faults.push('a result without its call');
-      open = open.filter((each) => each !== call);
-    });
+    if (results.length > placed) faults.push('a result out of place');
+    const unmatched = results.slice(0, placed).filter((result) => !match(result, (call) => answers(result, call)));
+    for (const result of unmatched) {
+      const repeats = format === 'openai-responses' && isAnswered(result);
+      if (!repeats && !match(result, () => COUNTING.includes(format))) faults.push('a result without its call');
+    }
+    if (format === 'openai-responses') open = open.filter((call) => !calls.includes(call) || !isAnswered(call, calls));
     const isLast = step === steps.at(-1);
     const taught = format === 'sharegpt' && isLast && replies.length === 0;
     if (format !== 'openai-responses' || isLast) {

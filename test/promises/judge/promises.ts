@@ -38,7 +38,10 @@ export function unfenced(format, list) {
 
 /** What was kept of a turn whose question was not. */
 export function unasked(format, before, after) {
-  const all = markersOf(format, before).filter(ofKinds('QACRS'));
+  // A result that had no call belongs to no turn.
+  const all = read(format, before)
+    .flatMap(({ items }) => items.flatMap(({ text }) => (text.startsWith('[convopack') ? [] : markersIn(text))))
+    .filter(ofKinds('QACRS'));
   const kept = new Set(markersOf(format, after));
   const isUnique = (marker) => all.indexOf(marker) === all.lastIndexOf(marker);
   return all.filter((marker, index) => {
