@@ -41,10 +41,12 @@ export function formatOf(site: Site, from?: string): Format {
 function detect(site: Site): Format {
   const entries = entriesOf(site);
   const body = asObject(site.root);
+  const telling = withOneBareMessage(entries);
   let best: { format: Format; score: number } | undefined;
   let caller: Format | undefined;
   for (const format of CANDIDATES) {
-    const evidence = entries.length === 0 ? Evidence.plain : evidenceFor(format, entries);
+    const evidence =
+      entries.length === 0 ? Evidence.plain : evidenceFor(format, format.marksBareMessages ? entries : telling);
     if (evidence === Evidence.none) continue;
     if (evidence === Evidence.calls) {
       if (caller) throw disagreement(caller, format);
@@ -57,6 +59,19 @@ function detect(site: Site): Format {
   throw new UnclearInput(
     `none of the ${entries.length} entries of the history is a message in a known format: name the format with --from, or the history with --path`,
   );
+}
+
+/** To most formats, all messages that have a role and no blocks look alike, so one of them says as much as all. */
+function withOneBareMessage(entries: readonly unknown[]): unknown[] {
+  const telling: unknown[] = [];
+  let seen = false;
+  for (const entry of entries) {
+    const { role, content, parts, type, from } = asObject(entry);
+    const isBare = typeof role === 'string' && !Array.isArray(content) && !(parts ?? type ?? from);
+    if (!isBare || !seen) telling.push(entry);
+    seen ||= isBare;
+  }
+  return telling;
 }
 
 function evidenceFor(format: Format, entries: readonly unknown[]): Evidence {

@@ -28,6 +28,8 @@ export interface Format {
   preset?: string;
   turns: Turns;
   recognize(message: JsonObject): Evidence;
+  /** It can tell its own among messages that have a role and no blocks, by their other fields. */
+  marksBareMessages?: boolean;
   /** Whether the fields beside the history are this format's. */
   ownsBody?(body: JsonObject): boolean;
   /** The dialect that a history is in, where one spelling of calls serves several formats. */

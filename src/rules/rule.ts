@@ -18,6 +18,8 @@ export interface Rule {
   /** Other wordings, from other hosts or earlier years. */
   alsoKnownAs?: string[];
   example: Example;
+  /** Rules whose findings on the same message are only other symptoms of this one's. */
+  explains?: readonly string[];
   /** Absent for faults of the file itself, which are found while it is read. */
   check?(subject: Subject, report: (fault: Fault) => void, severity: Severity): void;
 }

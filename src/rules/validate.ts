@@ -1,6 +1,8 @@
+import { groupBy } from '../lists.js';
 import type { RepairOptions } from '../options.js';
 import type { Severity } from '../targets/apis.js';
 import { modelNamed } from '../targets/models.js';
+import { messageOf } from '../transcript/edits.js';
 import { identify } from '../transcript/report.js';
 import type { Revision } from '../transcript/revision.js';
 import { type Check, checklistFor } from './checks.js';
@@ -24,14 +26,26 @@ export function judge(revision: Revision, options: RepairOptions): Verdict[] {
   const verdicts: Verdict[] = [];
   let check: Check;
   const report = (fault: Fault): void => {
-    verdicts.push({ ...fault, check, severity: fault.doubtful && !check.forced ? 'warning' : check.severity });
+    verdicts.push({ check, severity: fault.doubtful && !check.forced ? 'warning' : check.severity, ...fault });
   };
   for (check of checklistFor(revision.transcript.format, options).checks) {
     check.rule.check?.(subject, report, check.severity);
   }
   // With calls that could not be read, what seems unpaired may not be, and no fix can be trusted.
   const unread = verdicts.filter(({ check, severity }) => check.rule.name === 'unknown-call' && severity === 'error');
-  return unread.length > 0 ? unread : verdicts;
+  return unread.length > 0 ? unread : withoutSymptoms(verdicts);
+}
+
+/** One fault gives one finding. */
+function withoutSymptoms(verdicts: Verdict[]): Verdict[] {
+  if (verdicts.length < 2) return verdicts;
+  const causes = groupBy(verdicts, ({ at, check }) => at && check.rule.explains && messageOf(at));
+  return verdicts.filter(({ at, check, severity }) => {
+    const explains = (cause: Verdict): boolean =>
+      Boolean(cause.check.rule.explains?.includes(check.rule.name)) &&
+      (cause.severity === 'error' || severity !== 'error');
+    return !at || !causes.get(messageOf(at))?.some(explains);
+  });
 }
 
 export function findingOf(verdict: Verdict, revision: Revision, options: RepairOptions): Finding {

@@ -1,10 +1,10 @@
 /** The AI SDK's `ModelMessage`. */
 import { set } from '../../json/patch.js';
-import { asArray, asObject, isPresent, type JsonObject } from '../../json/value.js';
+import { asArray, asObject, isObject, isPresent, type JsonObject } from '../../json/value.js';
 import { drop, type Edit, type NewContent } from '../../transcript/edits.js';
 import type { Transcript } from '../../transcript/model.js';
 import { readContent, spellBlocks, spellText, textBlock } from '../common/content.js';
-import { modelField, readPreamble } from '../common/messages.js';
+import { modelField, readPreamble, transcriptAt } from '../common/messages.js';
 import { readTool, readTools } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
 import { readModelMessages } from './read.js';
@@ -13,10 +13,11 @@ function recognize({ role, content, parts }: JsonObject): Evidence {
   if (typeof role !== 'string' || isPresent(parts)) return Evidence.none;
   let evidence: Evidence = Evidence.plain;
   for (const raw of asArray(content)) {
-    const { type, text, image, mediaType } = asObject(raw);
+    const part = asObject(raw);
+    const { type } = part;
     if (type === 'tool-call' || type === 'tool-result') return Evidence.calls;
-    if ((type === 'reasoning' && isPresent(text)) || (isPresent(type) && isPresent(image ?? mediaType)))
-      evidence = Evidence.marked;
+    const isMedia = (type === 'image' || type === 'file') && isPresent(part.image ?? part.mediaType);
+    if (isMedia || (type === 'reasoning' && isPresent(part.text))) evidence = Evidence.marked;
   }
   return evidence;
 }
@@ -46,6 +47,7 @@ export const aiSdk: Format = {
   name: 'ai-sdk',
   turns: { results: 'next-run', resultRole: 'tool' },
   recognize,
+  ownsBody: ({ tools }) => isObject(tools),
 
   read(site) {
     const body = asObject(site.root);
@@ -56,15 +58,14 @@ export const aiSdk: Format = {
       ...readTool({ ...asObject(tool), name }, ['tools', name]),
       raw: tool,
     }));
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: aiSdk,
       messages: readModelMessages(site),
       preamble: readPreamble(site, (preamble) => readContent(preamble, [field], body[field])),
       tools: [...toolSet, ...readTools(body)],
       model,
       purpose: model === undefined ? 'log' : 'request',
-    };
+    });
   },
 
   write: {

@@ -4,7 +4,7 @@ import { asArray, asObject, asString, isPresent, type JsonObject, type Path } fr
 import { idSource } from '../../transcript/ids.js';
 import type { Message, Part } from '../../transcript/model.js';
 import { jsonOutput, readBlock, readContent, spellBlocks, spellText, textBlock } from '../common/content.js';
-import { idOf, modelField, readMessages, readPreamble, roleField } from '../common/messages.js';
+import { idOf, modelField, readMessages, readPreamble, roleField, transcriptAt } from '../common/messages.js';
 import { Evidence, type Format } from '../format.js';
 import { readReasoning } from './reasoning.js';
 
@@ -87,15 +87,14 @@ export const aiSdkUi: Format = {
     // An approval is only awaited for as long as nobody has spoken since.
     for (const { parts } of messages.slice(0, -1))
       for (const part of parts) if (part.kind === 'call') part.deferred = false;
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: aiSdkUi,
       messages,
       preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], preamble.raw.system)),
       tools: [],
       model: modelField(site),
       purpose: 'log',
-    };
+    });
   },
 
   write: {

@@ -2,7 +2,7 @@
 import { set } from '../../json/patch.js';
 import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Call, Message, Part } from '../../transcript/model.js';
-import { otherPart, readBlock, readOutput, spellContent, textBlock } from '../common/content.js';
+import { otherPart, readBlock, readOutput, saysUnchanged, spellContent, textBlock } from '../common/content.js';
 import { idOf } from '../common/messages.js';
 import { Evidence, type Writer } from '../format.js';
 
@@ -31,13 +31,15 @@ export function readAnthropicBlock(message: Message, path: Path, raw: unknown): 
     };
   }
   if (isResultType(type)) {
+    const content = readOutput(message, [...path, 'content'], block.content);
     return {
       kind: 'result',
       message,
       path,
       raw,
       id: idOf(block.tool_use_id),
-      content: readOutput(message, [...path, 'content'], block.content),
+      content,
+      unchanged: saysUnchanged(content),
       isError: block.is_error === true || block.status === 'error',
       server: type !== 'tool_result',
       interim: block.status === 'running',

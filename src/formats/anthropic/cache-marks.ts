@@ -1,5 +1,5 @@
 import { asObject, isObject, type Path } from '../../json/value.js';
-import { type Edit, setField } from '../../transcript/edits.js';
+import { deleteField, type Edit, setField } from '../../transcript/edits.js';
 import type { Part, Transcript } from '../../transcript/model.js';
 import { textBlock } from '../common/content.js';
 
@@ -34,4 +34,8 @@ export function cacheMark(part: Part): Edit[] {
   if (kind === 'reasoning' || isObject(asObject(raw).cache_control)) return [];
   if (isObject(raw)) return [setField(part, [...path, 'cache_control'], control)];
   return kind === 'text' ? [setField(part, path, [{ ...textBlock(part.text), cache_control: control }])] : [];
+}
+
+export function cacheUnmark(part: Part): Edit[] {
+  return isObject(asObject(part.raw).cache_control) ? [deleteField(part, [...part.path, 'cache_control'])] : [];
 }

@@ -1,5 +1,5 @@
 /** Anthropic Messages, and `blocks`: the same blocks in a log that also has `system` and `tool` roles. */
-import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Severities } from '../../targets/apis.js';
 import type { Message, Site, Transcript } from '../../transcript/model.js';
 import { readContent, spellBlocks } from '../common/content.js';
@@ -12,11 +12,12 @@ import {
   releaseOldCompactions,
   roleField,
   roleNamed,
+  transcriptAt,
 } from '../common/messages.js';
 import { readTools } from '../common/tools.js';
 import type { Format, Turns } from '../format.js';
 import { blockWriter, readAnthropicBlock, recognize } from './blocks.js';
-import { cacheMark, marksOf } from './cache-marks.js';
+import { cacheMark, cacheUnmark, marksOf } from './cache-marks.js';
 
 const CONTENT: Path = ['content'];
 
@@ -50,8 +51,7 @@ function read(this: Format, site: Site): Transcript {
   const continues = asObject(body.thread).type === 'continue';
   if (continues) answerServerState(messages);
   releaseOldCompactions(messages);
-  return {
-    ...site,
+  return transcriptAt(site, {
     format: this,
     messages,
     preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], body.system)),
@@ -60,10 +60,11 @@ function read(this: Format, site: Site): Transcript {
     purpose: model !== undefined || isPresent(body.anthropic_version) ? 'request' : 'log',
     continues,
     requiresThinking: asObject(body.thinking).type === 'enabled',
-  };
+  });
 }
 
 function ownsBody(body: JsonObject): boolean {
+  if (isObject(body.tools)) return false;
   if (isPresent(body.system) || isPresent(body.anthropic_version) || isPresent(body.thread)) return true;
   if (asArray(body.tools).some((tool) => isPresent(asObject(tool).input_schema))) return true;
   // Claude behind a Chat endpoint is still Chat, and shows it by a system message at the top.
@@ -96,6 +97,7 @@ export const anthropic: Format = {
   write: {
     ...blockWriter,
     cacheMark,
+    cacheUnmark,
     cacheMarksIn: (transcript) => marksOf(transcript).length,
     message: (role, content) => ({ role, content: spellBlocks(content) }),
   },

@@ -1,7 +1,7 @@
 /** Bedrock's blocks have no type tag: each is an object with one key. */
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Content, Media, Message, Part } from '../../transcript/model.js';
-import { jsonOutput, mediaPart, otherPart, textPart } from '../common/content.js';
+import { jsonOutput, mediaPart, otherPart, sourceOf, textPart } from '../common/content.js';
 import { idOf } from '../common/messages.js';
 
 const MEDIA: readonly Media['medium'][] = ['image', 'document', 'video', 'audio'];
@@ -11,6 +11,10 @@ const DOCUMENT_TYPES = new Map([
   ['md', 'text/markdown'],
   ['csv', 'text/csv'],
   ['html', 'text/html'],
+  ['doc', 'application/msword'],
+  ['docx', 'application/vnd.openxmlformats-officedocument.wordprocessingml.document'],
+  ['xls', 'application/vnd.ms-excel'],
+  ['xlsx', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet'],
 ]);
 
 export const isCachePoint = (block: unknown): boolean => isPresent(asObject(block).cachePoint);
@@ -84,7 +88,7 @@ function readContent(message: Message, path: Path, raw: unknown): Content {
   return mediaPart(message, path, raw, {
     medium,
     mimeType,
-    data: asString(bytes),
+    data: asString(bytes) ?? sourceOf(bytes).data,
     url: asString(asObject(s3Location).uri),
   });
 }

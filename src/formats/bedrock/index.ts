@@ -2,8 +2,9 @@
 import { set } from '../../json/patch.js';
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, valueAt } from '../../json/value.js';
 import { sum } from '../../lists.js';
+import { deleteField } from '../../transcript/edits.js';
 import { spellBlocks } from '../common/content.js';
-import { readMessages, readPreamble, roleField } from '../common/messages.js';
+import { readMessages, readPreamble, roleField, transcriptAt } from '../common/messages.js';
 import { readTools } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
 import { hasExchange, isCachePoint, readBlocks } from './blocks.js';
@@ -38,8 +39,7 @@ export const bedrock: Format = {
   read(site) {
     const body = asObject(site.root);
     const model = asString(body.modelId ?? body.model);
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: bedrock,
       messages: readMessages(site, roleField, (message) => readBlocks(message, 'content')),
       preamble: readPreamble(site, (preamble) => readBlocks(preamble, 'system')),
@@ -47,7 +47,7 @@ export const bedrock: Format = {
       model,
       purpose: isRequest(body) || model !== undefined ? 'request' : 'log',
       requiresThinking: valueAt(body, ['additionalModelRequestFields', 'thinking', 'type']) === 'enabled',
-    };
+    });
   },
 
   write: {
@@ -67,6 +67,7 @@ export const bedrock: Format = {
         },
       ];
     },
+    cacheUnmark: (part) => (part.copies ?? []).map((path) => deleteField(part, path)),
     cacheMarksIn({ root, messages }) {
       const lists = [valueAt(root, TOOLS), asObject(root).system, ...messages.map(({ raw }) => raw.content)];
       return sum(lists, (list) => asArray(list).filter(isCachePoint).length);

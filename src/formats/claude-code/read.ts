@@ -1,6 +1,5 @@
 import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
 import type { Message, Site, Transcript, Usage } from '../../transcript/model.js';
-import { resultText } from '../../transcript/notes.js';
 import { readAnthropicBlock } from '../anthropic/blocks.js';
 import { otherPart, readContent, textPart } from '../common/content.js';
 import { newMessage } from '../common/messages.js';
@@ -14,7 +13,6 @@ const WHOLE: Path = [];
 /** How the text begins in the `user` records that the client writes by itself. */
 const CLIENT_TEXT =
   /^\s*(<(local-command-|command-name>|bash-std|task-notification|system-reminder)|\[Request interrupted by user)/;
-const UNCHANGED = /^.{0,40}file unchanged since (your )?last read/i;
 /** Older clients did not record how an attachment was rendered. These were not sent. */
 const UNSENT_ATTACHMENTS =
   /^(hook_(success|cancelled|non_blocking_error|permission_decision)|command_permissions|prompt_snapshot|session_context|thinking_stripped)$/;
@@ -36,7 +34,6 @@ export function readSession(site: Site): Omit<Transcript, 'format'> {
       // The client keeps the first of two results, and moves a late one up.
       part.lenient = late.has(slot) || answered.has(part.id);
       answered.add(part.id);
-      part.unchanged = UNCHANGED.test(resultText(part).slice(0, 100));
     }
     if (message.parts.length > 0) messages.push(message);
   }

@@ -23,8 +23,10 @@ export function mediumOf(mimeType: string | undefined): Media['medium'] {
   return kind === 'image' || kind === 'audio' || kind === 'video' ? kind : 'document';
 }
 
-/** Tells a data URL, a link and bare base64 apart. */
+/** Tells a data URL, a link and bare base64 apart. A library's caller may also pass a `URL`, or the bytes. */
 export function sourceOf(value: unknown): Pick<Media, 'mimeType' | 'data' | 'url'> {
+  if (value instanceof URL) return sourceOf(value.href);
+  if (value instanceof Uint8Array) return { data: Buffer.from(value).toString('base64') };
   if (typeof value !== 'string') return {};
   const inline = /^data:([^;,]*)[^,]*;base64,/.exec(value.slice(0, 200));
   if (inline) return { mimeType: inline[1], data: value.slice(inline[0].length) };
@@ -54,11 +56,12 @@ export function readBlock(message: Message, path: Path, raw: unknown): Content {
 
 function mediaIn(block: JsonObject, type: string): MediaFields | undefined {
   const held = block.source ?? block[type];
-  const holder = isObject(held) ? held : block;
+  const isSource = typeof held === 'string' || held instanceof URL || held instanceof Uint8Array;
+  const holder = !isSource && isObject(held) ? held : block;
   // A document given as text costs what its text costs.
   if (holder.type === 'text' || holder.type === 'content') return undefined;
   const source = sourceOf(
-    asString(held) ??
+    (isSource ? held : undefined) ??
       holder.url ??
       holder.data ??
       holder.file_data ??
@@ -99,6 +102,13 @@ export function readOutput(message: Message, path: Path, output: unknown): Conte
 export function jsonOutput(message: Message, path: Path, output: unknown): Content[] {
   const text = textOf(output);
   return text ? [textPart(message, path, output, text)] : [];
+}
+
+const UNCHANGED = /^.{0,40}file unchanged since (your )?last read/i;
+
+/** Whether a result is a coding client's short note that an earlier call's result still holds. */
+export function saysUnchanged([first]: readonly Content[]): boolean {
+  return first?.kind === 'text' && first.text.length < 1000 && UNCHANGED.test(first.text);
 }
 
 export function isBlockList(value: unknown): value is JsonObject[] {

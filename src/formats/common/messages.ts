@@ -1,6 +1,6 @@
 /** The frame that every list-shaped format shares: entries become messages, and the body gives a system prompt. */
 import { asArray, asObject, asString, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
-import type { Message, Part, Role, Site } from '../../transcript/model.js';
+import type { Message, Part, Role, Site, Transcript } from '../../transcript/model.js';
 import { readContent } from './content.js';
 
 const ROLES = new Map<string, Role>([
@@ -58,6 +58,26 @@ export function readPrompt({ root, list }: Site): Message[] | undefined {
   const message = newMessage(0, 'user', [], asObject(root));
   readContent(message, list, prompt);
   return [message];
+}
+
+/** Every field is spelled out, so that all transcripts have one shape: spreading the site is several times slower. */
+export function transcriptAt({ root, list, inner, inPlace }: Site, read: Omit<Transcript, keyof Site>): Transcript {
+  const { format, messages, preamble, tools, model, purpose, continues, stateless, requiresThinking } = read;
+  return {
+    root,
+    list,
+    inner,
+    inPlace,
+    format,
+    messages,
+    preamble,
+    tools,
+    model,
+    purpose,
+    continues,
+    stateless,
+    requiresThinking,
+  };
 }
 
 export function readPreamble(site: Site, readParts: (preamble: Message) => void): Message | undefined {

@@ -11,6 +11,7 @@ import {
   readPreamble,
   readPrompt,
   roleField,
+  transcriptAt,
 } from '../common/messages.js';
 import { readTool, readTools } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
@@ -84,8 +85,7 @@ export const gemini: Format = {
       readPrompt(site) ?? readMessages(site, roleOf, (message) => readParts(message, PARTS, message.raw.parts));
     const continues = isPresent(fieldOf(body, 'cachedContent') ?? fieldOf(asObject(body.config), 'cachedContent'));
     if (continues) answerServerState(messages);
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: gemini,
       messages,
       preamble: readPreamble(site, readInstruction),
@@ -93,7 +93,7 @@ export const gemini: Format = {
       model: modelField(site),
       purpose: isPresent(body.contents) ? 'request' : 'log',
       continues,
-    };
+    });
   },
 
   write: {

@@ -4,7 +4,7 @@ import { asArray, isPresent, type JsonObject, type Path, valueAt } from '../../j
 import type { Message } from '../../transcript/model.js';
 import { spellContent } from '../common/content.js';
 import { removeEmptied } from '../common/lists.js';
-import { modelField, readMessages } from '../common/messages.js';
+import { modelField, readMessages, transcriptAt } from '../common/messages.js';
 import { readTools } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
 import { formOf, inFormOf, roleOfForm } from './forms.js';
@@ -30,14 +30,13 @@ export const langchain: Format = {
   read(site) {
     const model = modelField(site);
     const messages = readMessages(site, roleOfForm, readParts);
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: langchain,
       messages,
       tools: readTools(site.root),
       model,
       purpose: model === undefined ? 'log' : 'request',
-    };
+    });
   },
 
   write: {

@@ -3,12 +3,16 @@ import { set } from '../../json/patch.js';
 import { asArray, asObject, isObject, isPresent, type JsonObject } from '../../json/value.js';
 import { readContent, spellContent } from '../common/content.js';
 import { removeEmptied } from '../common/lists.js';
-import { modelField, readMessages, readPreamble, roleField } from '../common/messages.js';
+import { modelField, readMessages, readPreamble, roleField, transcriptAt } from '../common/messages.js';
 import { readTools } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
 import { isLegacyResult, purposeOf, readParts } from './read.js';
 
-const OWN_BLOCKS = new Set<unknown>(['image_url', 'input_audio', 'document_url']);
+function isOwnBlock(block: unknown): boolean {
+  const { type } = asObject(block);
+  if (type === 'file') return isObject(asObject(block).file);
+  return type === 'image_url' || type === 'input_audio' || type === 'document_url';
+}
 
 function recognize(message: JsonObject): Evidence {
   const { role, content, tool_calls: calls } = message;
@@ -19,10 +23,7 @@ function recognize(message: JsonObject): Evidence {
   }
   if (Array.isArray(calls) || isPresent(message.reasoning_content)) return Evidence.marked;
   if (Array.isArray(message.parts)) return Evidence.none;
-  const marked = asArray(content).some(
-    (block) => OWN_BLOCKS.has(asObject(block).type) || isObject(asObject(block).file),
-  );
-  return marked ? Evidence.marked : Evidence.plain;
+  return Array.isArray(content) && content.some(isOwnBlock) ? Evidence.marked : Evidence.plain;
 }
 
 export const openaiChat: Format = {
@@ -39,20 +40,20 @@ export const openaiChat: Format = {
   },
   turns: { results: 'next-run' },
   recognize,
+  marksBareMessages: true,
   ownsBody: (body) => isPresent(body.functions) || isObject(asObject(asArray(body.tools)[0]).function),
 
   read(site) {
     const body = asObject(site.root);
     const messages = readMessages(site, roleField, readParts);
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: openaiChat,
       messages,
       preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], body.system)),
       tools: readTools(body, [isPresent(body.tools) ? 'tools' : 'functions']),
       model: modelField(site),
       purpose: purposeOf(body, messages),
-    };
+    });
   },
 
   write: {

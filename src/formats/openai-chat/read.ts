@@ -1,6 +1,6 @@
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Call, Message, Part, Purpose, Reasoning } from '../../transcript/model.js';
-import { otherPart, readBlock, readContent, readOutput } from '../common/content.js';
+import { otherPart, readBlock, readContent, readOutput, saysUnchanged } from '../common/content.js';
 import { idOf } from '../common/messages.js';
 
 const CONTENT: Path = ['content'];
@@ -97,7 +97,16 @@ function readResult(message: Message): Part {
   // SWE-agent answers with a list of one id.
   const id = idOf(raw.tool_call_id ?? asArray(raw.tool_call_ids)[0]);
   const content = readOutput(message, CONTENT, raw.content);
-  const result = { kind: 'result', message, path: WHOLE, raw, id, name: asString(raw.name), content } as const;
+  const result = {
+    kind: 'result',
+    message,
+    path: WHOLE,
+    raw,
+    id,
+    name: asString(raw.name),
+    content,
+    unchanged: saysUnchanged(content),
+  } as const;
   return isLegacyResult(raw) ? { ...result, id: undefined, namePath: ['name'], lenient: true } : result;
 }
 

@@ -1,5 +1,5 @@
 /** OpenAI's Responses API. */
-import { asArray, asObject, isPresent, type JsonObject } from '../../json/value.js';
+import { asObject, isPresent, type JsonObject } from '../../json/value.js';
 import type { Severities } from '../../targets/apis.js';
 import { readContent } from '../common/content.js';
 import {
@@ -9,6 +9,7 @@ import {
   readPreamble,
   readPrompt,
   releaseOldCompactions,
+  transcriptAt,
 } from '../common/messages.js';
 import { readTools } from '../common/tools.js';
 import { Evidence, type Format, type Turns } from '../format.js';
@@ -29,15 +30,17 @@ export const ITEM_RULES: Severities = {
 
 const OWN_ITEMS =
   /^(reasoning|compaction|item_reference|additional_tools|(web_search|file_search|code_interpreter|image_generation|mcp)_call)$/;
-const OWN_BLOCKS = new Set<unknown>(['input_text', 'output_text', 'input_image', 'input_file']);
+
+function isOwnBlock(block: unknown): boolean {
+  const { type } = asObject(block);
+  return type === 'input_text' || type === 'output_text' || type === 'input_image' || type === 'input_file';
+}
 
 function recognize(item: JsonObject): Evidence {
   const { type, role } = item;
   if (typeof role === 'string') {
     if (isPresent(item.parts)) return Evidence.none;
-    return asArray(item.content).some((block) => OWN_BLOCKS.has(asObject(block).type))
-      ? Evidence.marked
-      : Evidence.plain;
+    return Array.isArray(item.content) && item.content.some(isOwnBlock) ? Evidence.marked : Evidence.plain;
   }
   if (typeof type !== 'string') return Evidence.none;
   if (CALL_KINDS.has(type) || OUTPUT_TYPES.has(type)) return Evidence.calls;
@@ -70,8 +73,7 @@ export const openaiResponses: Format = {
     releaseOldCompactions(messages);
     linkSearchedTools(messages);
     const model = modelField(site);
-    return {
-      ...site,
+    return transcriptAt(site, {
       format: openaiResponses,
       messages,
       preamble: readPreamble(site, (preamble) => readContent(preamble, ['instructions'], body.instructions)),
@@ -80,7 +82,7 @@ export const openaiResponses: Format = {
       purpose: model === undefined ? 'log' : 'request',
       continues,
       stateless: body.store === false,
-    };
+    });
   },
 
   write: itemWriter,

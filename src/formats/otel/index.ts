@@ -4,7 +4,7 @@ import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Message, Part } from '../../transcript/model.js';
 import { jsonOutput, mediaPart, mediumOf, otherPart, spellBlocks, spellText, textPart } from '../common/content.js';
-import { modelField, readMessages, readPreamble, roleField } from '../common/messages.js';
+import { modelField, readMessages, readPreamble, roleField, transcriptAt } from '../common/messages.js';
 import { readTools } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
 import { locateInSpans } from './spans.js';
@@ -68,15 +68,15 @@ export const otel: Format = {
   recognize,
   locate: (record) => locateInSpans(record).map((place) => ({ ...place, format: otel })),
 
-  read: (site) => ({
-    ...site,
-    format: otel,
-    messages: readMessages(site, roleField, (message) => readParts(message, 'parts')),
-    preamble: readPreamble(site, (preamble) => readParts(preamble, 'system')),
-    tools: readTools(site.root),
-    model: modelField(site),
-    purpose: 'log',
-  }),
+  read: (site) =>
+    transcriptAt(site, {
+      format: otel,
+      messages: readMessages(site, roleField, (message) => readParts(message, 'parts')),
+      preamble: readPreamble(site, (preamble) => readParts(preamble, 'system')),
+      tools: readTools(site.root),
+      model: modelField(site),
+      purpose: 'log',
+    }),
 
   write: {
     message: (role, content) => ({ role, parts: spellBlocks(content, textBlock) }),

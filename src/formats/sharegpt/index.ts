@@ -4,7 +4,7 @@ import { parseExact } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
 import type { Message, Role, Site, Transcript } from '../../transcript/model.js';
 import { readContent, spellText } from '../common/content.js';
-import { entriesOf, modelField, readMessages, readPreamble, roleNamed } from '../common/messages.js';
+import { entriesOf, modelField, readMessages, readPreamble, roleNamed, transcriptAt } from '../common/messages.js';
 import { readTool } from '../common/tools.js';
 import { Evidence, type Format } from '../format.js';
 import { joinStretches, readTagged, responseTag, settleStretches } from './hermes.js';
@@ -27,15 +27,14 @@ const hasCallTag = (entry: JsonObject): boolean =>
   roleOf(entry) === 'assistant' && String(entry.value).includes('<tool_call>');
 
 function recognize(entry: JsonObject): Evidence {
-  const role = 'value' in entry ? roleOf(entry) : undefined;
+  const role = entry.from !== undefined && 'value' in entry ? roleOf(entry) : undefined;
   if (!role || role === 'other') return Evidence.none;
   return role === 'tool' || isCallEntry(entry) || hasCallTag(entry) ? Evidence.calls : Evidence.marked;
 }
 
 function transcriptOf(site: Site, format: Format, messages: Message[]): Transcript {
   const { system, tools } = asObject(site.root);
-  return {
-    ...site,
+  return transcriptAt(site, {
     format,
     messages,
     preamble: readPreamble(site, (preamble) => readContent(preamble, ['system'], system)),
@@ -46,7 +45,7 @@ function transcriptOf(site: Site, format: Format, messages: Message[]): Transcri
     })),
     model: modelField(site),
     purpose: 'training',
-  };
+  });
 }
 
 export const sharegpt: Format = {

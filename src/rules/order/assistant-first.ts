@@ -9,6 +9,7 @@ export const assistantFirst: Rule = {
   summary: 'The history opens on the assistant. On Bedrock, Claude accepts that and other models do not.',
   remedy: 'Puts a short user turn before it.',
   refusals: { bedrock: 'A conversation must start with a user message.' },
+  alsoKnownAs: ['first message must use the "user" role'],
   example: { broken: converse([assistant([{ text: 'Ask me about tides.' }]), user([{ text: 'Tide at Brest?' }])]) },
   check({ transcript: { messages, continues }, model }, report) {
     const at = messages.find(({ role }) => role !== 'system' && role !== 'other');

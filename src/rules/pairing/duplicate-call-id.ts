@@ -58,4 +58,5 @@ export function clashesIn({ turns }: Pairing): { exchange: Exchange; isCopy: boo
   return clashes;
 }
 
-const isSame = (one: Call, other: Call): boolean => one.name === other.name && textOf(one.input) === textOf(other.input);
+const isSame = (one: Call, other: Call): boolean =>
+  one.name === other.name && textOf(one.input) === textOf(other.input);

@@ -34,6 +34,7 @@ export const duplicateResult: Rule = {
           at: rival,
           tool: call.name,
           message: `${named(call)} has ${rivals.length} results`,
+          doubtful: rival.lenient && expendable,
           fix: () => (expendable ? [drop(rival)] : demote(rival, ends())),
         });
       }

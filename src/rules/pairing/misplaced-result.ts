@@ -12,7 +12,11 @@ export const misplacedResult: Rule = {
     ...danglingCall.refusals,
     responses: 'No tool call found for function call output with call_id …',
   },
-  alsoKnownAs: ["'tool_call_id' of '…' not found in 'tool_calls' of previous message."],
+  alsoKnownAs: [
+    "Unexpected role 'tool' after role 'user'",
+    "Unexpected role 'tool' after role 'system'",
+    "'tool_call_id' of '…' not found in 'tool_calls' of previous message.",
+  ],
   example: { broken: [user(), calling(chatCall('t1')), user('In local time, please.'), tool('t1')] },
   check({ transcript, pairing }, report) {
     const { results, resultsShareMessage } = transcript.format.turns;
@@ -21,12 +25,14 @@ export const misplacedResult: Rule = {
       if (!result || adjacent || duplicates.length > 0) continue;
       const early = result.message.index < call.message.index;
       if (!early && (results === 'anywhere' || call.deferred)) continue;
+      // Where results are only counted, nothing is known against other content before them.
+      const isCounted =
+        results === 'next-message' && !resultsShareMessage && result.message.index === turn.last.index + 1;
       report({
         at: result,
         tool: call.name,
         message: `the result of ${named(call)} ${early ? 'comes before the call' : 'does not directly follow the call'}`,
-        // Where results are only counted, nothing is known against other content before them.
-        doubtful: results === 'next-message' && !resultsShareMessage && result.message.index === turn.last.index + 1,
+        doubtful: result.lenient || isCounted,
         fix: () => [{ op: 'move', target: result, call }],
       });
     }

@@ -73,7 +73,8 @@ const HARMS = {
     ({ item }) => Object.assign(item, { text: `${item.text} \ud83c` }),
   ),
   emptyText: toItem(isCall, ({ entry }) => entry.items.unshift({ kind: 'text', text: '' })),
-  emptyMessage: (entries, roll, other) => insert(entries, roll, { role: pick(['user', 'assistant'], other), items: [] }),
+  emptyMessage: (entries, roll, other) =>
+    insert(entries, roll, { role: pick(['user', 'assistant'], other), items: [] }),
   repeatMessage: toItem(Boolean, ({ entries, entry }) => {
     if (entry.role !== 'system') entries.splice(entries.indexOf(entry), 0, structuredClone(entry));
   }),

@@ -57,7 +57,11 @@ function langchain(form, copies, can = {}) {
   const message = ({ role, items }) => {
     if (role === 'tool') {
       return items.map((result) =>
-        form('tool', { content: chatOutput(result), tool_call_id: result.id, status: result.failed ? 'error' : 'success' }),
+        form('tool', {
+          content: chatOutput(result),
+          tool_call_id: result.id,
+          status: result.failed ? 'error' : 'success',
+        }),
       );
     }
     if (role !== 'assistant') return form(role === 'user' ? 'human' : role, { content: chatContent(items) });
@@ -73,7 +77,9 @@ function langchain(form, copies, can = {}) {
 
 export const langchainStored = langchain(
   (type, data) => ({ type, data }),
-  (items) => ({ additional_kwargs: only(items, 'call').length ? { tool_calls: only(items, 'call').map(chatCall) } : {} }),
+  (items) => ({
+    additional_kwargs: only(items, 'call').length ? { tool_calls: only(items, 'call').map(chatCall) } : {},
+  }),
 );
 export const langchainFlat = langchain(
   (type, fields) => ({ type, ...fields }),
@@ -110,7 +116,8 @@ function hermesText(item) {
 export const hermes = {
   ...sharegpt,
   can: { ids: false, showImages: false },
-  spell: (entries) => entries.map(({ role, items }) => ({ from: SPEAKERS[role], value: items.map(hermesText).join('\n') })),
+  spell: (entries) =>
+    entries.map(({ role, items }) => ({ from: SPEAKERS[role], value: items.map(hermesText).join('\n') })),
 };
 
 function otelDialect(ids) {

@@ -167,7 +167,11 @@ function geminiDialect(keys, ids) {
     can: { think: true, returnImages: true, ids },
     models: ['gemini-2.5-flash', 'gemini-3-flash-preview'],
     spell: (entries) => inUserTurns(entries).map(content),
-    request: (contents, model, text) => ({ model, ...(text && { systemInstruction: { parts: [{ text }] } }), contents }),
+    request: (contents, model, text) => ({
+      model,
+      ...(text && { systemInstruction: { parts: [{ text }] } }),
+      contents,
+    }),
   };
 }
 

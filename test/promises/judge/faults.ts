@@ -28,7 +28,9 @@ function hasStraySystem(messages) {
     if (role !== 'system') return false;
     const before = messages.slice(0, index).findLast((message) => message.role !== 'system');
     const after = messages.slice(index).find((message) => message.role !== 'system');
-    return (before?.role !== 'user' && before?.items.at(-1)?.kind !== 'result') || (after && after.role !== 'assistant');
+    return (
+      (before?.role !== 'user' && before?.items.at(-1)?.kind !== 'result') || (after && after.role !== 'assistant')
+    );
   });
 }
 
@@ -105,7 +107,8 @@ const TARGETS = {
 
 const EVERYWHERE = {
   'a shape that the format does not have': anyItem(({ kind }) => kind === 'alien'),
-  'half a surrogate pair': (messages) => /(?<!\\)(\\\\)*\\ud[89a-f]/.test(JSON.stringify(messages.map(({ raw }) => raw))),
+  'half a surrogate pair': (messages) =>
+    /(?<!\\)(\\\\)*\\ud[89a-f]/.test(JSON.stringify(messages.map(({ raw }) => raw))),
 };
 
 export function faultsOf(format, list, { model, target } = {}) {
@@ -116,5 +119,8 @@ export function faultsOf(format, list, { model, target } = {}) {
   if (pairs.some(isWrongStub)) faults.push('a stub of the wrong type');
   // Nothing is known to check the pairs of Chat's legacy functions.
   const isLegacy = list.some(({ role, function_call }) => role === 'function' || function_call);
-  return [...(isLegacy ? [] : faults), ...rules.filter(([, isBroken]) => isBroken(messages, model)).map(([name]) => name)];
+  return [
+    ...(isLegacy ? [] : faults),
+    ...rules.filter(([, isBroken]) => isBroken(messages, model)).map(([name]) => name),
+  ];
 }

@@ -67,7 +67,9 @@ export function reordered(format, before, after, kinds = 'QACRS') {
 export function staleThinking(format, before, after) {
   const prefixes = (list) => {
     const items = read(format, list).flatMap(({ role, items }) => items.map((item) => ({ role, ...item })));
-    const spelled = items.map(({ role, kind, id, text }) => (kind === 'thinking' ? '' : `${role} ${kind} ${id} ${text}`));
+    const spelled = items.map(({ role, kind, id, text }) =>
+      kind === 'thinking' ? '' : `${role} ${kind} ${id} ${text}`,
+    );
     return items.flatMap(({ kind, seal }, index) =>
       kind === 'thinking' && seal ? `${seal} ${spelled.slice(0, index).join('')}` : [],
     );

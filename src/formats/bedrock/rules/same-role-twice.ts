@@ -10,6 +10,7 @@ export const sameRoleTwice: Rule = {
   summary: 'Two messages in a row have one role. Some models on Bedrock refuse that.',
   remedy: 'Joins them into one message.',
   refusals: { bedrock: 'A conversation must alternate between user and assistant roles.' },
+  alsoKnownAs: ['roles must alternate between "user" and "assistant"'],
   example: { broken: converse([user([{ text: 'Tide at Brest?' }]), user([{ text: 'In local time.' }])]) },
   check({ transcript }, report) {
     const runs: Message[][] = [];

@@ -15,6 +15,7 @@ export const nullContent: Rule = {
   remedy: 'Drops the message if it holds nothing else; otherwise gives it empty content.',
   refusals: { chat: "Invalid value for 'content': expected a string, got null." },
   example: { broken: [user(), calling(chatCall('t1')), tool('t1', null), assistant(null)] },
+  explains: ['empty-message', 'empty-assistant-message'],
   check({ transcript }, report) {
     for (const at of transcript.messages) {
       const { raw, role, parts } = at;

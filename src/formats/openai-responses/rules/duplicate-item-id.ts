@@ -12,6 +12,7 @@ export const duplicateItemId: Rule = {
   remedy: 'Drops a later item that is a copy. One that differs is kept, without its id.',
   refusals: { responses: 'Duplicate item found with id …. Remove duplicate items from your input and try again.' },
   example: { broken: input([user(), functionCall({ id: 'fc_1' }), functionCall({ id: 'fc_1' }), functionOutput()]) },
+  explains: ['duplicate-call-id', 'reused-call-id', 'dangling-call', 'pending-call', 'dangling-reasoning'],
   check({ transcript }, report) {
     const firsts = new Map<unknown, JsonObject>();
     for (const at of transcript.messages) {
