@@ -15,7 +15,7 @@ function exitCodeFor(error: unknown): number {
   return 2;
 }
 
-createProgram()
+createProgram(process.argv[2])
   .parseAsync()
   .catch((error) => {
     process.exitCode = exitCodeFor(error);

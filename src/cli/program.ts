@@ -10,23 +10,30 @@ import * as repair from './commands/repair.js';
 import * as show from './commands/show.js';
 import * as stats from './commands/stats.js';
 import * as validate from './commands/validate.js';
+import { configFileOf } from './config.js';
 import { count, withExamples } from './flags.js';
 
-const readsInputs = (command: Command): boolean => command.options.some(({ long }) => long === '--from');
+const COMMANDS = { pack, validate, repair, stats, show, convert, collapse, proxy, audit, explain };
 
-export function createProgram(): Command {
+/** With `asked`, the first argument, only the command of that name is set up, which makes a small run start sooner. */
+export function createProgram(asked?: string): Command {
   const program = new Command('convopack')
     .description(manifest.description)
     .version(manifest.version)
     .showHelpAfterError('(--help lists the options)')
     .exitOverride();
-  for (const command of [pack, validate, repair, stats, show, convert, collapse, proxy, audit, explain])
-    command.register(program);
-  for (const command of program.commands.filter(readsInputs)) {
-    command.addOption(
-      count('-j, --jobs <count>', 'how many threads share a large input (default: all cores)', 1).helpGroup('General:'),
-    );
-  }
+  const all = Object.entries(COMMANDS);
+  const [, only] = all.find(([name]) => name === asked) ?? [];
+  const registerOthers = (): void => {
+    for (const [, command] of all) if (command !== only) register(command, program);
+  };
+  if (only) {
+    register(only, program);
+    // A config file is checked against the options of every command.
+    program.hook('preAction', (_, command) => {
+      if (configFileOf(command) !== undefined) registerOthers();
+    });
+  } else registerOthers();
   return withExamples(
     program,
     'cat log.jsonl | convopack pack -b 8k',
@@ -34,4 +41,12 @@ export function createProgram(): Command {
     'convopack repair --write session.jsonl',
     'convopack stats log.jsonl',
   );
+}
+
+function register(definition: { register(program: Command): void }, program: Command): void {
+  definition.register(program);
+  const command = program.commands.at(-1);
+  if (!command?.options.some(({ long }) => long === '--from')) return;
+  const jobs = count('-j, --jobs <count>', 'how many threads share a large input (default: all cores)', 1);
+  command.addOption(jobs.helpGroup('General:'));
 }

@@ -72,7 +72,7 @@ export function messagesIn(list: unknown[], path?: string): Place[] {
 
 function placesInList(list: unknown[], path: string | undefined): Place[] {
   const named = parsePath(path);
-  if (!named && (holdsMessages(list) || sessionFormatOf(list[0]))) return messagesIn(list);
+  if (!named && (holdsMessages(list) || list.slice(0, SAMPLE).some(sessionFormatOf))) return messagesIn(list);
   const nested = conversationsIn(list, [], named);
   return nested.length > 0 ? nested : messagesIn(list, path);
 }

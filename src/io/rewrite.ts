@@ -24,6 +24,8 @@ type Successors = Map<Parsed, unknown[]>;
 export function rewrite(sheet: Sheet, fates: Fates, mends: (rule: string) => boolean): Rewritten {
   const { successors, rejected } = successorsOf(sheet, fates);
   const printer = new Printer(sheet);
+  const transcript = sheet.conversations[0]?.revision.transcript;
+  const fitLine = transcript?.inPlace ? transcript.format.write.fitLine : undefined;
   const output: Buffer[] = [];
   const rejects: Buffer[] = [];
   for (const line of sheet.lines) {
@@ -38,7 +40,8 @@ export function rewrite(sheet: Sheet, fates: Fates, mends: (rule: string) => boo
           (successors.get(record) ?? [record.value]).map((value) => printer.line(value, record)),
         );
     if (texts[0] && damage.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule))) texts[0] = BOM + texts[0];
-    for (const piece of untouched ? [bytes] : texts) {
+    const fitted = !untouched && fitLine && damage.length > 0 ? [fitLine(texts.join(''), bytes.length)] : texts;
+    for (const piece of untouched ? [bytes] : fitted) {
       printer.endLine(output);
       output.push(typeof piece === 'string' ? Buffer.from(piece) : piece);
     }

@@ -1,12 +1,14 @@
 /** Runs a pre-tokenizer over UTF-8 from a table, so that no branch depends on where a piece ends. */
+import { lazy } from '../lists.js';
 import { type Block, END } from './block.js';
 import { type Grammar, type Kind, START, type State } from './pieces.js';
 
 const KINDS: Kind[] = ['upper', 'lower', 'caseless', 'mark', 'digit', 'newline', 'blank', 'symbol'];
 /** The engine's own classes, so that the Unicode version is the one that its regular expressions have. */
-const GROUP_BY_KIND = /([\p{Lu}\p{Lt}])|(\p{Ll})|(\p{L})|(\p{M})|(\p{N})|([\r\n])|(\s)|(.)/su;
-/** The same for ASCII, where two kinds never occur, and much quicker to compile. */
-const ASCII_GROUP_BY_KIND = /([A-Z])|([a-z])|(?!)()()|(\d)|([\r\n])|(\s)|(.)/s;
+const GROUP_BY_KIND = lazy(() => /([\p{Lu}\p{Lt}])|(\p{Ll})|(\p{L})|(\p{M})|(\p{N})|([\r\n])|(\s)|(.)/su);
+/** The same for Latin-1, which has no marks, and much quicker to compile. */
+const LATIN_GROUP_BY_KIND =
+  /([A-Z\xc0-\xd6\xd8-\xde])|([a-z\xb5\xdf-\xf6\xf8-\xff])|([\xaa\xba])|(?!)()|([\d\xb2\xb3\xb9\xbc-\xbe])|([\r\n])|(\s)|(.)/s;
 
 /** The columns of the table are the bytes, then the kinds of characters outside ASCII. */
 const ROW = 512;
@@ -15,7 +17,7 @@ const MAX_STATES = 32;
 
 function kindIndexOf(codePoint: number): number {
   const character = String.fromCodePoint(codePoint);
-  const groups = (codePoint < 0x80 ? ASCII_GROUP_BY_KIND : GROUP_BY_KIND).exec(character) as string[];
+  const groups = (codePoint < 0x100 ? LATIN_GROUP_BY_KIND : GROUP_BY_KIND()).exec(character) as string[];
   return groups.indexOf(character, 1) - 1;
 }
 

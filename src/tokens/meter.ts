@@ -57,6 +57,30 @@ function remembering(count: Counter, memo: Map<string, number>): Counter {
   };
 }
 
+/** A map would hash the whole of each string, which costs a fifth of counting it. This looks at three characters. */
+function rememberingCheaply(count: Counter): Counter {
+  const recent = new Map<number, { text: string; tokens: number }>();
+  return (text) => {
+    const { length } = text;
+    if (length < REMEMBERED_LENGTH) return count(text);
+    const key =
+      (length << 14) ^ (text.charCodeAt(9) << 10) ^ (text.charCodeAt(length >> 1) << 5) ^ text.charCodeAt(length - 3);
+    const known = recent.get(key);
+    if (known?.text === text) return known.tokens;
+    const tokens = count(text);
+    recent.set(key, { text, tokens });
+    return tokens;
+  };
+}
+
+function rememberingFor(tokenizer: Tokenizer, memo: Map<string, number> | undefined): Counter {
+  const count = counterFor(tokenizer);
+  if (tokenizer === 'approx') return count;
+  if (memo) return remembering(count, claim(memo, tokenizer));
+  // A caller's function may be slow, so it is never asked twice.
+  return typeof tokenizer === 'function' ? remembering(count, new Map()) : rememberingCheaply(count);
+}
+
 function counterFor(tokenizer: Tokenizer): Counter {
   if (typeof tokenizer !== 'function') {
     if (Object.hasOwn(counters, tokenizer)) return counters[tokenizer];
@@ -76,8 +100,7 @@ function isPlainText({ role, parts }: Message): boolean {
 export function createMeter(options: MeterOptions): Meter {
   const tariff = options.model?.tariff ?? GPT_4O;
   const { tokenizer = tariff.encoding, memo } = options;
-  const counter = counterFor(tokenizer);
-  const count = tokenizer === 'approx' ? counter : remembering(counter, memo ? claim(memo, tokenizer) : new Map());
+  const count = rememberingFor(tokenizer, memo);
   const factor = typeof tokenizer === 'function' ? 1 : tariff.factor;
   const text: Counter = factor === 1 ? count : (text) => Math.round(count(text) * factor);
 

@@ -131,3 +131,33 @@ it('decodes a character that lies across two reads, in UTF-8 and UTF-16', () => 
     expect(convopack(['repair', 'log'], { cwd }).bytes.equals(bytes)).toBe(true);
   }
 });
+
+it('reads a session that was saved as one array, whatever its first entry', () => {
+  const line = (type, uuid, parentUuid) => ({
+    type,
+    uuid,
+    parentUuid,
+    sessionId: 's',
+    message: { role: type, content: 'Hi' },
+  });
+  const input = JSON.stringify([{ note: 'exported' }, line('user', 'a', null), line('assistant', 'b', 'a')]);
+  expect(JSON.parse(convopack(['stats', '--each'], { input }).stdout)).toMatchObject({
+    format: 'claude-code',
+    messages: 2,
+  });
+});
+
+it('keeps the length of a mended line where the client indexes its log by offset', () => {
+  const record = (type, payload) => `${JSON.stringify({ timestamp: '2026-01-01T09:00:00.000Z', type, payload })}\n`;
+  const asking = record('response_item', {
+    type: 'message',
+    role: 'user',
+    content: [{ type: 'input_text', text: 'Hi' }],
+  });
+  const torn = `${record('session_meta', { id: 's' })}${asking.slice(0, 60)}\n\0\0\0${asking}${asking}`;
+  const cwd = scratch({ log: torn });
+  expect(convopack(['repair', '--write', 'log'], { cwd }).status).toBe(0);
+  const lengthsIn = (text) => text.split('\n').map(({ length }) => length);
+  expect(lengthsIn(readFileSync(join(cwd, 'log'), 'utf8'))).toEqual(lengthsIn(torn));
+  expect(convopack(['validate', '--strict', 'log'], { cwd }).status).toBe(0);
+});

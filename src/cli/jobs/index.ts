@@ -4,6 +4,7 @@ import { collapseJob } from './collapse.js';
 import { convertJob } from './convert.js';
 import { packJob } from './pack.js';
 import { repairJob } from './repair.js';
+import { showJob } from './show.js';
 import { statsJob } from './stats.js';
 import { validateJob } from './validate.js';
 
@@ -14,4 +15,5 @@ export const JOBS: readonly Job<never, Outcome>[] = [
   packJob,
   collapseJob,
   convertJob,
+  showJob,
 ];
