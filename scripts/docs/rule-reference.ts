@@ -17,11 +17,9 @@ An **error** is a fault that the provider refuses. A **warning** is one that onl
 
 export async function ruleReference(): Promise<string> {
   const rules = RULES.toSorted((a, b) => (a.name < b.name ? -1 : 1));
-  const rows = rules.map(({ name, summary, remedy }) => {
-    const sentence = firstSentenceOf(summary);
-    return `| [${name}](#${name}) | ${prose(sentence).replaceAll('|', '\\|')} | ${remedy ? 'yes' : 'no'} |`;
-  });
-  const index = ['| Rule | Fault | Repaired |', '|---|---|---|', ...rows].join('\n');
+  const index = rules
+    .map(({ name, summary }) => `- [${name}](#${name}): ${prose(firstSentenceOf(summary))}`)
+    .join('\n');
   return `${[INTRODUCTION, index, ...(await Promise.all(rules.map(entryOf)))].join('\n\n')}\n`;
 }
 
@@ -29,7 +27,7 @@ async function entryOf(rule: Rule): Promise<string> {
   const { flags, broken, mended } = await showExample(rule);
   const facts = [
     ...scopeOf(rule).map((line) => `- ${line}`),
-    ...Object.entries(rule.refusals ?? {}).map(([api, text]) => `- The ${api} API answers: \`\` ${text} \`\``),
+    ...Object.entries(rule.refusals ?? {}).map(([api, text]) => `- The ${api} API answers: ${codeSpan(text)}`),
     `- Repair: ${prose(rule.remedy ?? 'none, because only you can know the right fix.')}`,
   ];
   return [
@@ -43,7 +41,16 @@ async function entryOf(rule: Rule): Promise<string> {
   ].join('\n\n');
 }
 
-const fenced = (lines: readonly string[]): string => ['```json', ...lines, '```'].join('\n');
+/** As Biome spells it, so that the page passes its check as it is made. */
+function codeSpan(text: string): string {
+  if (!text.includes('`')) return `\`${text}\``;
+  return /^`|`$/.test(text) ? `\`\` ${text} \`\`` : `\`\`${text}\`\``;
+}
+
+function fenced(lines: readonly string[]): string {
+  const fence = lines.some((line) => line.includes('```')) ? '````' : '```';
+  return [`${fence}jsonl`, ...lines, fence].join('\n');
+}
 
 /** Outside a code span, Markdown would take `<tool_call>` for HTML. */
 const prose = (text: string): string => text.replace(/`[^`]*`|</g, (match) => (match === '<' ? '&lt;' : match));

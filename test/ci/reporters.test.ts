@@ -1,14 +1,16 @@
 import { mkdirSync, realpathSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
+import { Readable } from 'node:stream';
 import { pathToFileURL } from 'node:url';
 import { error } from '@actions/core';
 import sarifSchema from '@microsoft/jest-sarif/lib/schemas/sarif-2.1.0-rtm.5.json';
 import Ajv from 'ajv-draft-04';
 import addFormats from 'ajv-formats';
 import { parse as parseJunit } from 'junit2json';
+import ndjson from 'ndjson';
 import { SaxesParser } from 'saxes';
 import { describe, expect, it, vi } from 'vitest';
-import { convopack, jsonl, parseLines, scratch } from '../cli.js';
+import { convopack, jsonl, scratch } from '../cli.js';
 import { broken, doubtful, findings, sound, validate } from './logs.js';
 
 const ODD_FILE = 'a, b: 100% <é> & "q" #1?\n.jsonl';
@@ -71,7 +73,7 @@ describe('text', () => {
 });
 
 describe('json and ndjson', () => {
-  it('hold the same findings, with ids as they are', () => {
+  it('hold the same findings, with ids as they are', async () => {
     const folder = logs();
     const all = findings(folder, '.');
     expect(all.summary).toMatchObject({ files: 3, conversations: 5, errors: 2, skipped: 1 });
@@ -79,7 +81,8 @@ describe('json and ndjson', () => {
     expect(all.findings).toContainEqual(
       expect.objectContaining({ rule: 'dangling-call', file: 'faults.jsonl', line: 2, tool: 'tide', fixable: true }),
     );
-    expect(parseLines(report('ndjson', folder, '.'))).toEqual(all.findings);
+    const lines = Readable.from([report('ndjson', folder, '.')]).pipe(ndjson.parse());
+    expect(await Readable.from(lines).toArray()).toEqual(all.findings);
   });
 });
 
