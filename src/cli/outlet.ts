@@ -37,6 +37,8 @@ interface Load {
 export class Outlet {
   /** Outputs that were due and were not written: `withheld` to save a conversation, `failed` for any other cause. */
   readonly counts = { withheld: 0, failed: 0 };
+  /** Says what became of a file. */
+  tell = say;
   private readonly common: Load | undefined;
   /** An input is not replaced until what was rejected from it is safely on disk. */
   private readonly waiting: Load[] = [];
@@ -117,17 +119,17 @@ export class Outlet {
     } else if (replaces && load.losesConversation && !load.hasRejects) {
       output?.abandon();
       this.counts.withheld++;
-      say(
+      this.tell(
         `convopack: ${safe(path)} was left as it was, because a conversation would go missing from it: add --rejects FILE to keep that apart`,
       );
     } else {
       this.attempt(load, () => {
         const backup = output?.commit();
-        if (backup && !this.settings.quiet) say(`Wrote ${safe(path)}; the original is in ${safe(backup)}`);
+        if (backup && !this.settings.quiet) this.tell(`Wrote ${safe(path)}; the original is in ${safe(backup)}`);
       });
       if (!load.failure) return;
       this.counts.failed++;
-      say(`convopack: ${safe(load.failure.message)}`);
+      this.tell(`convopack: ${safe(load.failure.message)}`);
     }
   }
 

@@ -55,7 +55,7 @@ export class SafeFile implements Output {
       if (!backup) fs.renameSync(this.temporary, this.target);
       removeTemporary(this.temporary);
       tolerate(() => sync(dirname(this.target)));
-      return backup;
+      return backup && this.spelled(backup);
     });
   }
 
@@ -80,6 +80,12 @@ export class SafeFile implements Output {
     // An append came between the check and the rename. The backup is the very file that took it, so it goes back.
     fs.renameSync(backup, target);
     throw changedMeanwhile(this.name);
+  }
+
+  /** As the user spelled the file's own name, unless that is a link to somewhere else. */
+  private spelled(backup: string): string {
+    const beside = this.name + backup.slice(this.target.length);
+    return realPathOf(beside) === backup ? beside : backup;
   }
 
   private close(): void {

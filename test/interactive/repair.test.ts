@@ -3,6 +3,7 @@ import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
 import { convopack, jsonl, parseLines, scratch } from '../cli.js';
+import { noSharedData, shared } from '../shared.js';
 import { BROKEN, BROKEN_LINE, listing, read, SOUND, SOUND_LINE, STUB, TORN_LINE } from '../writing/logs.js';
 import { CTRL_C, CTRL_D, inTerminal, NO, noTerminal, pick, YES } from './terminal.js';
 
@@ -114,7 +115,7 @@ describe.skipIf(noTerminal)('in a terminal', { timeout: 60_000 }, () => {
   ])('an append during %s means no write', (_, steps) => {
     const run = repair(BROKEN, steps);
     expect(run).toMatchObject({ status: 2, log: `${BROKEN}\n`, files: ['log.jsonl'] });
-    expect(run.screen).toContain('changed after it was read');
+    expect(run.screen).toContain('log.jsonl changed after it was read');
   });
 
   describe('the editor', () => {
@@ -206,6 +207,13 @@ describe.skipIf(noTerminal)('in a terminal', { timeout: 60_000 }, () => {
     expect(inTerminal(['repair', '-i', '.'], steps, { cwd }).status).toBe(130);
     expect(gunzipSync(readFileSync(join(cwd, 'b.jsonl.gz'))).toString()).toContain(STUB);
     expect(listing(cwd)).toEqual(['a.jsonl', 'b.jsonl.gz', 'b.jsonl.gz.bak', 'c.jsonl']);
+  });
+
+  test.skipIf(noSharedData)('a history that is appended as one record is compared message by message', () => {
+    const log = readFileSync(shared('clients/samples/codex/damaged/dangling-call-middle.jsonl'));
+    const { screen } = repair(log, [STUB_IT, NO], { args: ['--strict'] });
+    const changes = screen.slice(screen.lastIndexOf('as a conversation')).match(/^│ {2}[-+]\S.*/gm);
+    expect(changes).toEqual([expect.stringContaining('+tool: {"type":"function_call_output"')]);
   });
 
   test('a log cannot send escape sequences to the terminal, and NO_COLOR holds', () => {

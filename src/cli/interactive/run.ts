@@ -1,4 +1,4 @@
-/** `repair -i`. Nothing is opened for writing until the user has seen the diff and agreed to it. */
+/** `repair -i`. No log is opened for writing until the user has seen the diff and agreed to it. */
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { cancel, intro, log, outro } from '@clack/prompts';
@@ -9,14 +9,22 @@ import type { Piece } from '../../io/pieces.js';
 import { changedMeanwhile } from '../../io/safe-file.js';
 import { sheetsOf } from '../../io/sheet.js';
 import { isUnchanged, realPathOf } from '../../io/stamp.js';
-import { sum } from '../../lists.js';
 import type { Finding } from '../../rules/rule.js';
-import { fails } from '../../rules/validate.js';
+import { fails, findingsOf } from '../../rules/validate.js';
 import { type Destination, type Spelling, withoutAliases } from '../destinations.js';
+import { problemsOf } from '../jobs/problems.js';
 import type { RewriteSettings } from '../jobs/rewrite.js';
-import { findingsOn } from '../jobs/validate.js';
 import { type Consignee, Outlet } from '../outlet.js';
-import { describeTotals, exitCodeOf, inputsNamed, type Job, type Outcome, scan } from '../scan.js';
+import {
+  describeTotals,
+  exitCodeOf,
+  inputsNamed,
+  type Job,
+  type Outcome,
+  type Receiver,
+  scan,
+  type Totals,
+} from '../scan.js';
 import { counted, paintFor } from '../terminal.js';
 import { renderDiff } from '../views/diff.js';
 import { Interview } from './interview.js';
@@ -36,11 +44,16 @@ const survey: Job<RewriteSettings, Surveyed> = {
   name: 'repair',
   run(piece, settings) {
     const sheets = [...sheetsOf(piece, settings, false)];
-    const faults = sheets.flatMap((sheet) => findingsOn(sheet, settings));
+    const damage = sheets.flatMap((sheet) => problemsOf(sheet, settings));
+    const conversations = sheets.flatMap((sheet) => sheet.conversations);
+    const findings = conversations.flatMap(({ revision }) => findingsOf(revision, settings));
     return {
       piece,
-      conversations: sum(sheets, ({ conversations }) => conversations.length),
-      faults: faults.filter((finding) => finding.fixable || fails(finding, settings)),
+      conversations: conversations.length,
+      faults: [
+        ...damage.filter((finding) => fails(finding, settings)),
+        ...findings.filter((finding) => finding.fixable || fails(finding, settings)),
+      ],
     };
   },
 };
@@ -56,15 +69,13 @@ export async function repairByHand(names: string[], given: RewriteSettings): Pro
   // A prompt whose terminal has gone never answers, and the process simply ends.
   process.exitCode = INTERRUPTED;
   process.on('exit', () => process.stdout.write('\x1b[?25h'));
+  outlet.tell = (line) => log.info(rowsOf(line));
   intro('convopack repair');
   try {
     const totals = await scan(inputs, survey, run.settings, (input) => run.receiverFor(input));
     outlet.close();
-    const { faulty, declined, left } = run.counts;
-    const unwritten = outlet.counts.failed + outlet.counts.withheld + declined;
-    const state = unwritten > 0 ? `${counted(unwritten, 'file')} not written.` : `${counted(left, 'fault')} left.`;
-    outro(rowsOf(faulty === 0 && unwritten === 0 ? `Nothing to repair in ${describeTotals(totals)}.` : state));
-    return outlet.counts.failed > 0 ? 2 : exitCodeOf(totals, left > 0 || outlet.counts.withheld > 0);
+    outro(rowsOf(run.verdict(totals)));
+    return outlet.counts.failed > 0 ? 2 : exitCodeOf(totals, run.counts.left > 0);
   } catch (error) {
     if (!(error instanceof Cancelled)) throw error;
     outlet.close();
@@ -82,17 +93,34 @@ class Run {
     readonly settings: RewriteSettings,
   ) {}
 
-  receiverFor(input: Input) {
+  receiverFor(input: Input): Receiver<Surveyed> {
     const consignee = this.outlet.for(input);
     const parts: Surveyed[] = [];
     let spelling: Spelling | undefined;
     return {
-      take(part: Surveyed, _: unknown, spelled: Spelling): void {
+      take(part, _, spelled) {
         parts.push(part);
         spelling = spelled;
       },
-      end: (whole: boolean) => (whole && spelling ? this.repair(input, parts, consignee, spelling) : undefined),
+      end: async (whole) => {
+        try {
+          if (whole && spelling) await this.repair(input, parts, consignee, spelling);
+        } catch (error) {
+          if (!(error instanceof ConvopackError)) throw error;
+          this.outlet.counts.failed++;
+          log.error(rowsOf(error.message));
+        }
+      },
     };
+  }
+
+  verdict(totals: Totals): string {
+    const { faulty, declined, left } = this.counts;
+    const unwritten = this.outlet.counts.failed + declined;
+    if (unwritten > 0) return `${counted(unwritten, 'file')} not written.`;
+    if (faulty === 0) return `Nothing to repair in ${describeTotals(totals)}.`;
+    if (!this.outlet.writes) return 'A dry run: nothing was written.';
+    return left > 0 ? `${counted(left, 'fault')} left.` : 'Done, with no errors left.';
   }
 
   private async repair({ name }: Input, parts: Surveyed[], consignee: Consignee, spelling: Spelling): Promise<void> {

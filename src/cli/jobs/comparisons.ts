@@ -11,6 +11,8 @@ export interface Comparison {
   after: string;
   /** The number of the line that both start on, if it is not 1. */
   firstLine?: number;
+  /** It is for people, and no part of a patch. */
+  explains?: boolean;
 }
 
 /** A conversation that is one long line is opened out to a message a line, so that the change can be seen. */
@@ -24,12 +26,25 @@ export function comparisonsOf(
   if (before === after) return [];
   const [only, ...more] = lines;
   if (!only || more.length > 0 || before.trim().includes('\n'))
-    return [{ label: file, before, after, firstLine: only?.number }];
+    return [{ label: file, before, after, firstLine: only?.number }, ...restatements(file, fates)];
   const label = `${file}:${only.number}`;
   if (only.damage.length > 0) return [{ label, before, after, firstLine: only.number }];
   return conversations.map((conversation) => {
     const revised = fates.get(conversation)?.transcript;
     return { label, before: openedOut(conversation.revision.transcript), after: revised ? openedOut(revised) : '' };
+  });
+}
+
+/** Some logs are mended by appending one record with the whole new history, in which no one could see the change. */
+function restatements(file: string, fates: Fates): Comparison[] {
+  const messagesOf = ({ messages }: Transcript): string =>
+    messages.flatMap(({ role, parts }) => parts.map(({ raw }) => `${role}: ${stringify(raw)}\n`)).join('');
+  return [...fates.values()].flatMap((revision) => {
+    const { messages = [], list = [] } = revision?.transcript ?? {};
+    const records = new Set(messages.map(({ path }) => path[list.length]));
+    if (!revision || messages.length < 2 || records.size > 1) return [];
+    const [before, after] = [messagesOf(revision.original), messagesOf(revision.transcript)];
+    return { label: `${file}, as a conversation`, before, after, explains: true };
   });
 }
 

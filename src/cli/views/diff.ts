@@ -14,7 +14,9 @@ const MARGIN = 32;
 const ROWS_PER_LINE = 6;
 
 /** A unified diff. A record can be megabytes long, so with a `width` each is cut down to what changed in it. */
-export function renderDiff({ label, before, after, firstLine = 1 }: Comparison, paint: Paint, width?: number): string {
+export function renderDiff(comparison: Comparison, paint: Paint, width?: number): string {
+  const { label, before, after, firstLine = 1, explains } = comparison;
+  if (explains && width === undefined) return '';
   const [old, revised] = [before.replaceAll('\r\n', '\n'), after.replaceAll('\r\n', '\n')];
   const patch = structuredPatch(label, label, old, revised, '', '', { context: 2, maxEditLength: MAX_EDITS });
   if (patch?.hunks.length === 0) return '';
