@@ -50,7 +50,7 @@ const MODES = {
     const { coerceMessageLikeToMessage, trimMessages } = await import('@langchain/core/messages');
     const tokenCounter = (messages) =>
       messages.reduce((tokens, { content, tool_calls }) => tokens + 3 + count(content) + count(tool_calls), 0);
-    const options = { maxTokens: Number(budget), strategy: 'last', includeSystem: true, tokenCounter };
+    const options = { maxTokens: Number(budget), strategy: 'last', tokenCounter };
     const coerce = ({ role, content, tool_calls, tool_call_id, tool_call_ids }) =>
       coerceMessageLikeToMessage({
         role,

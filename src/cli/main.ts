@@ -4,14 +4,14 @@ import { PipeClosed, systemCauseOf } from '../io/output.js';
 import { createProgram } from './program.js';
 import { safe, say } from './terminal.js';
 
-/** Whatever a user can cause gets one line. Anything else is a bug, and keeps its stack. */
+/** What a user can cause gets one line, and a bug its stack. Neither exits 1, which would say that the run was whole. */
 function exitCodeFor(error: unknown): number {
   if (error instanceof PipeClosed) return 0;
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const { path } = error as NodeJS.ErrnoException;
   const cause = error instanceof ConvopackError ? error.message : systemCauseOf(error);
-  if (cause === undefined) throw error;
-  say(`convopack: ${safe(path ? `${path}: ${cause}` : cause)}`);
+  if (cause === undefined) console.error(error);
+  else say(`convopack: ${safe(path ? `${path}: ${cause}` : cause)}`);
   return 2;
 }
 

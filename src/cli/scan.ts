@@ -24,6 +24,8 @@ export interface Outcome {
 export interface CommonSettings extends FileOptions {
   quiet?: boolean;
   interactive?: boolean;
+  /** A command of the user's, which may not expect to be run several times at once. */
+  summarize?: unknown;
   /** How many threads may work, the main one included. */
   jobs?: number;
 }

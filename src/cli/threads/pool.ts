@@ -46,7 +46,8 @@ export class Pool<S extends CommonSettings, R extends Outcome> {
       import('./thread.js'),
     ]);
     const job = JOBS.indexOf(this.job);
-    this.full = job === -1 || this.workers + 1 >= (this.settings.jobs ?? availableParallelism());
+    const { jobs = availableParallelism(), summarize } = this.settings;
+    this.full = job === -1 || summarize !== undefined || this.workers + 1 >= jobs;
     if (!this.full) this.threads.push(new Thread(job, this.settings));
   }
 }
