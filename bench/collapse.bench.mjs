@@ -115,13 +115,14 @@ for (const [name, prepare] of Object.entries(WORK)) {
 const lines = SOURCES[3][1].map((trajectory) => JSON.stringify(trajectory));
 const options = {};
 const subjects = openAll(SOURCES[3][1], options).map(({ revision }) => subjectOf(revision, options));
-const overAll = (items, work) => () => {
-  for (let pass = 0; pass < 100; pass++) for (const item of items) work(item);
-};
-const checking = cpuTime(
-  overAll(subjects, (subject) => toolLoop.check(subject, () => {})),
-  9,
-);
-goal('the loop check on trajectories, beside JSON.parse', checking / cpuTime(overAll(lines, JSON.parse)), {
+/** Each side gets enough passes to outlast the collection that precedes it. */
+function timePerPass(items, work, passes) {
+  const total = cpuTime(() => {
+    for (let pass = 0; pass < passes; pass++) for (const item of items) work(item);
+  });
+  return total / passes;
+}
+const checking = timePerPass(subjects, (subject) => toolLoop.check(subject, () => {}), 5000);
+goal('the loop check on trajectories, beside JSON.parse', checking / timePerPass(lines, JSON.parse, 150), {
   atMost: 0.05,
 });
