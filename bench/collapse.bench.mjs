@@ -23,11 +23,27 @@ function sessions(client) {
 
 const dataset = (...files) => files.flatMap((file) => recordsOf(shared(`corpus/datasets/${file}.jsonl`)));
 
+// First, while the process has met one format only, as a run of validate on one kind of log has.
+const trajectories = dataset('openai-chat/tau-bench-airline');
+const lines = trajectories.map((trajectory) => JSON.stringify(trajectory));
+const options = {};
+const subjects = openAll(trajectories, options).map(({ revision }) => subjectOf(revision, options));
+function timePerPass(items, work, passes) {
+  const total = cpuTime(() => {
+    for (let pass = 0; pass < passes; pass++) for (const item of items) work(item);
+  });
+  return total / passes;
+}
+const checking = timePerPass(subjects, (subject) => toolLoop.check(subject, () => {}), 5000);
+goal('the loop check on trajectories, beside JSON.parse', checking / timePerPass(lines, JSON.parse, 150), {
+  atMost: 0.05,
+});
+
 const SOURCES = [
   ['Claude Code sessions', sessions('claude-code')],
   ['Codex sessions', sessions('codex')],
   ['pi session', sessions('pi')],
-  ['tau-bench airline', dataset('openai-chat/tau-bench-airline'), 'get_*,search_*,list_*,calculate'],
+  ['tau-bench airline', trajectories, 'get_*,search_*,list_*,calculate'],
   [
     'SWE-agent, OpenHands',
     dataset(...['swe-agent', 'swe-gym-openhands', 'openhands-litellm'].map((name) => `openai-chat/${name}`)),
@@ -88,7 +104,6 @@ function loopOf(rounds) {
 
 function cpuTime(work, runs = 5) {
   const once = () => {
-    globalThis.gc?.();
     const start = process.cpuUsage();
     work();
     const { user, system } = process.cpuUsage(start);
@@ -111,18 +126,3 @@ for (const [name, prepare] of Object.entries(WORK)) {
   const [small, large] = [1000, 10_000].map((rounds) => cpuTime(prepare(loopOf(rounds)), 3));
   goal(`${name}: 10,000 rounds (${large.toFixed(0)} ms) beside 1,000`, large / small, { atMost: 15 });
 }
-
-const lines = SOURCES[3][1].map((trajectory) => JSON.stringify(trajectory));
-const options = {};
-const subjects = openAll(SOURCES[3][1], options).map(({ revision }) => subjectOf(revision, options));
-/** Each side gets enough passes to outlast the collection that precedes it. */
-function timePerPass(items, work, passes) {
-  const total = cpuTime(() => {
-    for (let pass = 0; pass < passes; pass++) for (const item of items) work(item);
-  });
-  return total / passes;
-}
-const checking = timePerPass(subjects, (subject) => toolLoop.check(subject, () => {}), 5000);
-goal('the loop check on trajectories, beside JSON.parse', checking / timePerPass(lines, JSON.parse, 150), {
-  atMost: 0.05,
-});

@@ -34,7 +34,7 @@ export function audit(
   log: readonly Revision[],
   evidence: Evidence,
   edits: readonly EditRecord[],
-  tools?: string | readonly string[],
+  covers?: string | readonly string[],
 ): Audited {
   const findings = new Findings();
   const renames = new Renames(edits);
@@ -45,7 +45,7 @@ export function audit(
     auditDemoted(log, evidence.revisions, findings);
   } else {
     const runs = evidence.runs.map((run) => ({ ...run, id: renames.rootOf(run.loggedId) }));
-    auditAgainstRuns(covered(entries, runs, tools), runs, new Explanations(edits, renames), findings);
+    auditAgainstRuns(covered(entries, runs, covers), runs, new Explanations(edits, renames), findings);
     findings.summary.uncovered = entries.filter(({ call }) => call).length - findings.summary.calls;
   }
   return { against: evidence.kind, ...findings.summary, findings: findings.list };

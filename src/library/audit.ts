@@ -13,7 +13,7 @@ export interface AuditOptions extends ReadOptions {
   /** The `edits` of `pack`, `repair` or `collapse`. The changes that they explain are no findings. */
   report?: readonly EditRecord[];
   /** The tools that a trail or spans cover, by name or glob. By default, all. */
-  tools?: string | readonly string[];
+  covers?: string | readonly string[];
   /** Warnings fail the audit. */
   strict?: boolean;
 }
@@ -25,7 +25,7 @@ export interface AuditResult extends Audited {
 
 /** Compares a history with what really ran. The `path` of a finding about what the history lacks leads into `against`. */
 export function audit(input: History, options: AuditOptions): AuditResult {
-  const { against, report = [], tools } = options ?? {};
+  const { against, report = [], covers } = options ?? {};
   if (!isContainer(against)) {
     throw new ConvopackError(
       'the option against must be the events of a trail, spans, or an earlier copy of the history',
@@ -39,6 +39,6 @@ export function audit(input: History, options: AuditOptions): AuditResult {
     ? against.map((value, index) => ({ value, at: { path: `/${index}` } }))
     : [{ value: against, at: { path: '' } }];
   const evidence = executionsIn(records) ?? { kind: 'copy', revisions: revisionsOf(against) };
-  const audited = auditRevisions(revisionsOf(input), evidence, options.report ?? [], tools);
+  const audited = auditRevisions(revisionsOf(input), evidence, options.report ?? [], covers);
   return { valid: !audited.findings.some((finding) => fails(finding, options)), ...audited };
 }

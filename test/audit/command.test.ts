@@ -76,7 +76,7 @@ test("a proxy's trail, which has no ids and covers one server", async () => {
   const check = (messages, options) => brief(audit(messages, { against, ...options }));
   expect(check(retyped(log, '"content":"new secret"', '"content":"nothing"'))).toEqual(['changed-arguments c3']);
   expect(check([...log, ...round('c9', 'mcp__fs__move_file', {}, 'Moved.')])).toEqual(['unbacked-result c9']);
-  expect(check(log, { tools: '*' })).toEqual(['unbacked-result own']);
+  expect(check(log, { covers: '*' })).toEqual(['unbacked-result own']);
 
   const { output, edits } = pack(log, { budget: 200 });
   expect(check(output)).not.toEqual([]);

@@ -86,7 +86,7 @@ test('arguments may be structured', () => {
   expect([withPath('b'), withPath('z')]).toEqual([[], ['changed-arguments c3']]);
 });
 
-test('`tools` says what the spans cover', () => {
+test('`covers` says what the spans cover', () => {
   const against = EXPORTS.OTLP(RAN.slice(0, 2));
-  expect(audit(LOG, { against, tools: 'po*' })).toMatchObject({ valid: true, calls: 2, uncovered: 1 });
+  expect(audit(LOG, { against, covers: 'po*' })).toMatchObject({ valid: true, calls: 2, uncovered: 1 });
 });

@@ -12,7 +12,7 @@ import { counted, figure } from '../terminal.js';
 interface Settings extends CommonSettings, ValidateOptions, ReportSettings {
   against: string;
   report?: string[];
-  tools?: string[];
+  covers?: string[];
 }
 
 const EVIDENCE = { trail: 'a trail', spans: 'spans', copy: 'an earlier copy' };
@@ -27,7 +27,7 @@ export function register(program: Command): void {
       'the report of pack, repair or collapse, whose changes are no findings; may be repeated',
       (file, files: string[] = []) => [...files, file],
     )
-    .addOption(list('--tools <names>', 'the tools that a trail or spans cover, by name or glob (default: all)'));
+    .addOption(list('--covers <tools>', 'the tools that a trail or spans cover, by name or glob (default: all)'));
   withInputFlags(withReportFlags(command)).action(async (names: string[]) => {
     process.exitCode = await run(names, settingsOf(command));
   });
@@ -70,7 +70,7 @@ async function run(names: string[], settings: Settings): Promise<number> {
   // With a log unread, every call that it holds would be reported missing.
   const isComplete = totals.conversations > 0 && totals.unreadable === 0;
   if (!isComplete) return reporting.end(totals, `Could not audit ${describeTotals(totals)}`);
-  const { findings, ...summary } = audit(log.flat(), evidence, edits, settings.tools);
+  const { findings, ...summary } = audit(log.flat(), evidence, edits, settings.covers);
   reporting.take([...unread.flat(), ...findings].sort(byPlace));
   for (const input of whole) reporting.checked(input);
 
