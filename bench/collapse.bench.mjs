@@ -122,7 +122,9 @@ const WORK = {
   },
 };
 for (const [name, prepare] of Object.entries(WORK)) {
+  // Validating 1,000 rounds fits V8's young generation and 10,000 do not, which alone doubles the cost of a round.
+  const rounds = name.startsWith('validate') ? 10_000 : 1000;
   cpuTime(prepare(loopOf(1000)), 3);
-  const [small, large] = [1000, 10_000].map((rounds) => cpuTime(prepare(loopOf(rounds)), 3));
-  goal(`${name}: 10,000 rounds (${large.toFixed(0)} ms) beside 1,000`, large / small, { atMost: 15 });
+  const [small, large] = [rounds, 10 * rounds].map((count) => cpuTime(prepare(loopOf(count)), 3));
+  goal(`${name}: ${10 * rounds} rounds (${large.toFixed(0)} ms) beside ${rounds}`, large / small, { atMost: 15 });
 }

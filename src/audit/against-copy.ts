@@ -101,7 +101,7 @@ function isExplained(now: Held, was: Held, report: edits.Explanations): boolean 
   return [[was.result], [source], was.entry.results].some((originals) => isAbridged(now.result, originals));
 }
 
-/** A result that the report moves to another call is lost in one place and gained in another. */
+/** A result that the report gives to a call is lost in one place and gained in another. */
 function settle(gained: Held[], lost: Held[], report: edits.Explanations, findings: Findings): void {
   const moved = new Map<string, Result[]>();
   for (const { entry, result } of lost) {

@@ -20,7 +20,7 @@ const about =
 export const dropsCall = about('drop', 'call', 'message');
 export const dropsResult = about('drop', 'result', 'message');
 export const addsResult = about('insert', 'result');
-export const movesResult = about('move', 'result');
+export const movesResult: EditTest = ({ op, subject }) => subject === 'result' && (op === 'move' || op === 'rename');
 export const replacesResult = about('replace', 'result');
 export const respellsCall = about('set', 'call', 'message');
 export const respellsResult = about('set', 'result', 'message');

@@ -1,6 +1,8 @@
 import { describe, expect, test } from 'vitest';
 import { audit, collapse, pack, repair } from '../../src/index.js';
+import { open } from '../../src/library/input.js';
 import { assistant, calling, chatCall, tool, toolResult, toolUse, user } from '../../src/rules/examples.js';
+import { editsOf } from '../../src/transcript/report.js';
 import { history, long } from '../collapse/scripts.js';
 import { brief, retyped } from './support.js';
 
@@ -99,6 +101,22 @@ describe('a report', () => {
     expect(brief(audit(output, { against })).join()).toContain(unexplained);
     expect(brief(audit(output, { against, report }))).toEqual([]);
     expect(audit(tamper(output), { against, report }).valid).toBe(false);
+  });
+
+  test('explains what a person chose: a result paired with its call, or typed in', () => {
+    const against = [user(), calling(chatCall('t1'), chatCall('t2')), tool('garbled', 'six')];
+    const { revision, outputOf } = open(against, {});
+    const { exchanges, orphans } = revision.pairing;
+    const chosen = revision.apply(
+      [
+        { op: 'rename', target: orphans[0], id: 't1' },
+        { op: 'answer', target: exchanges[1].call, text: 'seven', reason: 'typed-result' },
+      ],
+      'dangling-call',
+    );
+    const check = (log) => brief(audit(log, { against, report: editsOf(chosen) }));
+    expect(check(outputOf(chosen))).toEqual([]);
+    expect(check(retyped(outputOf(chosen), 'six', 'ten'))).toEqual(['unbacked-result t1']);
   });
 
   test('may be several, of one rewrite after another', () => {
