@@ -1,4 +1,5 @@
 /** Makes the schema of a tool's arguments plain JSON Schema, of the kind that every provider takes. */
+import { textOf } from '../json/text.js';
 import { asArray, asObject, isObject, isPresent, type JsonObject } from '../json/value.js';
 
 const HOLDS_SCHEMAS = new Set(['items', 'prefixItems', 'additionalProperties', 'not', 'anyOf', 'oneOf', 'allOf']);
@@ -53,7 +54,7 @@ export function parametersOf(given: unknown): Parameters {
 }
 
 function definitionOf(schema: JsonObject, root: JsonObject): JsonObject {
-  const [, shelf, name] = /^#\/(\$defs|definitions)\/(.+)$/.exec(String(schema.$ref)) ?? [];
+  const [, shelf, name] = /^#\/(\$defs|definitions)\/(.+)$/.exec(textOf(schema.$ref)) ?? [];
   return shelf && name ? asObject(asObject(root[shelf])[name]) : schema;
 }
 
@@ -74,7 +75,7 @@ function plain(given: JsonObject): JsonObject {
 function plainValue(key: string, value: unknown, nullable: boolean): unknown {
   if (key === 'type') return typeOf(value, nullable);
   if (key === 'enum' && nullable) return [...new Set([...asArray(value), null])];
-  if (COUNT.test(key)) return Number(value);
+  if (COUNT.test(key)) return Number(textOf(value));
   if (HOLDS_SCHEMAS.has(key)) return Array.isArray(value) ? value.map(nested) : nested(value);
   if (!NAMES_SCHEMAS.has(key)) return value;
   return Object.fromEntries(Object.entries(asObject(value)).map(([name, schema]) => [name, nested(schema)]));
@@ -84,7 +85,7 @@ const nested = (schema: unknown): unknown => (isObject(schema) ? plain(schema) :
 
 /** Gemini's types are in upper case. One that JSON Schema lacks allows anything. */
 function typeOf(given: unknown, nullable: boolean): unknown {
-  const names = [given].flat().map((type) => String(type).toLowerCase());
+  const names = [given].flat().map((type) => textOf(type).toLowerCase());
   const types = [...new Set([...names.map((name) => TYPE_NAMES.get(name) ?? name), ...(nullable ? ['null'] : [])])];
   if (!types.every((type) => TYPES.has(type))) return undefined;
   return types.length === 1 && !Array.isArray(given) ? types[0] : types;

@@ -62,7 +62,12 @@ function forCall(call: Call, revision: Revision): Choice[] {
       hint: 'it says that no result was recorded',
       edits: () => [answer(call)],
     },
-    { id: 'type', label: 'Type or paste the real result', takesText: true, edits: (text) => [answer(call, text)] },
+    {
+      id: 'type',
+      label: 'Type or paste the real result',
+      takesText: true,
+      edits: (text) => [{ ...answer(call, text), reason: 'typed-result' }],
+    },
     ...adoptions(call, revision),
     dropping,
   ];

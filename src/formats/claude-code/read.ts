@@ -1,3 +1,4 @@
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
 import type { Message, Site, Transcript, Usage } from '../../transcript/model.js';
 import { readAnthropicBlock } from '../anthropic/blocks.js';
@@ -80,7 +81,7 @@ function readAttachment(message: Message, recordsRendering: boolean): void {
   asArray(rendered).forEach((piece, index) => {
     readContent(message, ['rendered', index, 'content'], asObject(piece).content);
   });
-  if (recordsRendering || UNSENT_ATTACHMENTS.test(String(type))) return;
+  if (recordsRendering || UNSENT_ATTACHMENTS.test(textOf(type))) return;
   const { content, prompt = content } = asObject(attachment);
   const part =
     typeof prompt === 'string' && prompt
@@ -96,8 +97,8 @@ function usageOf(record: JsonObject): Usage[] {
   const tokens = asObject(usage);
   return [
     {
-      response: String(id ?? record.uuid),
-      model: String(model),
+      response: textOf(id ?? record.uuid),
+      model: textOf(model),
       input: numberIn(tokens.input_tokens),
       output: numberIn(tokens.output_tokens),
       cacheRead: numberIn(tokens.cache_read_input_tokens),

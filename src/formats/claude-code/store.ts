@@ -1,4 +1,5 @@
 import { type Change, type Origins, patch, remove, set } from '../../json/patch.js';
+import { textOf } from '../../json/text.js';
 import { asObject, type JsonObject } from '../../json/value.js';
 import type { Transcript } from '../../transcript/model.js';
 import type { Placed } from '../format.js';
@@ -45,7 +46,7 @@ export function storeSession(transcript: Transcript, sequence: readonly Placed[]
 }
 
 function complete(raw: JsonObject, neighbour: JsonObject, isTaken: (id: string) => boolean): JsonObject {
-  let uuid = uuidFrom(String(neighbour.uuid));
+  let uuid = uuidFrom(textOf(neighbour.uuid));
   while (isTaken(uuid)) uuid = uuidFrom(uuid);
   const inherited = Object.fromEntries(INHERITED.filter((key) => key in neighbour).map((key) => [key, neighbour[key]]));
   // Records that share a message id are merged into one reply.

@@ -1,4 +1,5 @@
 /** Codex has no links: the conversation is the last compaction's history, and then the items that follow it. */
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
 import type { Message, Site, Transcript } from '../../transcript/model.js';
 import { resultText } from '../../transcript/notes.js';
@@ -65,7 +66,7 @@ function add(messages: Message[], path: Path, raw: JsonObject, item: JsonObject,
   const [first] = message.parts;
   if (first?.kind === 'result') first.stableText = withoutRunHeader(resultText(first));
   const opening = first?.kind === 'text' ? first.text.slice(0, 100) : '';
-  const kinds = asArray(asObject(item.internal_chat_message_metadata_passthrough).content_item_kinds).map(String);
+  const kinds = asArray(asObject(item.internal_chat_message_metadata_passthrough).content_item_kinds).map(textOf);
   const isPrompt =
     kinds.length > 0
       ? kinds.some((kind) => /^(user\.|compaction\.|unknown)/.test(kind))

@@ -1,4 +1,5 @@
 /** The envelope of Codex's records: `{timestamp, ordinal, type, payload}`. */
+import { textOf } from '../../json/text.js';
 import { asObject, asString, isPresent, type JsonObject } from '../../json/value.js';
 import { setField } from '../../transcript/edits.js';
 import type { Defect } from '../../transcript/model.js';
@@ -49,7 +50,7 @@ function newHeader(records: readonly JsonObject[]): JsonObject {
   const found = (read: (payload: JsonObject) => unknown): string | undefined =>
     records.map((record) => asString(read(payloadOf(record)))).find(Boolean);
   const { timestamp } = records.find((record) => record.timestamp) ?? {};
-  const id = found(({ thread_id }) => thread_id) ?? uuidFrom(String(timestamp));
+  const id = found(({ thread_id }) => thread_id) ?? uuidFrom(textOf(timestamp));
   const paginated = records.some(({ ordinal }) => isPresent(ordinal));
   const payload = {
     id,

@@ -1,3 +1,4 @@
+import { textOf } from '../../json/text.js';
 import { asObject, asString, isObject, type JsonObject } from '../../json/value.js';
 import type { Edit } from '../../transcript/edits.js';
 import type { Transcript, Usage } from '../../transcript/model.js';
@@ -17,7 +18,7 @@ export function usageIn(records: readonly JsonObject[]): Usage[] {
     const payload = payloadOf(record);
     if (record.type === 'turn_context') model = asString(payload.model) ?? model;
     else if (record.type === 'token_usage_record')
-      usages.push(usageOf(String(payload.response_id), asString(payload.model) ?? model, payload.usage));
+      usages.push(usageOf(textOf(payload.response_id), asString(payload.model) ?? model, payload.usage));
     else if (isCount(record) && (firstRecorded === -1 || slot < firstRecorded)) {
       const { total_token_usage, last_token_usage } = asObject(payload.info);
       const previous = total;

@@ -1,9 +1,10 @@
 /** The entries that pi rebuilds a conversation from when it resumes. */
+import { textOf } from '../../json/text.js';
 import { asObject, asString, type JsonObject } from '../../json/value.js';
-import { setField } from '../../transcript/edits.js';
+import { type Edit, setField } from '../../transcript/edits.js';
 import type { Defect } from '../../transcript/model.js';
 import { missingHeader } from '../session/header.js';
-import { hexFrom, uuidFrom } from '../session/records.js';
+import { hexFrom, numberIn, uuidFrom } from '../session/records.js';
 import { type LinkKeys, Tree } from '../session/tree.js';
 
 export const KEYS: LinkKeys = { id: 'id', parent: 'parentId' };
@@ -31,7 +32,7 @@ export function branchOf(records: readonly JsonObject[]): Branch {
   const entries = records.flatMap((record, slot) => (isHeader(record) ? [] : slot));
   const leaf = entries.at(-1);
   if (linked && leaf !== undefined && typeof tree.at(leaf).id !== 'string') {
-    const fix = (): ReturnType<typeof setField>[] => [setField(undefined, [leaf, 'id'], hexFrom(`${leaf}`, 8))];
+    const fix = (): Edit[] => [setField(undefined, [leaf, 'id'], hexFrom(`${leaf}`, 8))];
     defects.push({
       rule: 'incomplete-record',
       slot: leaf,
@@ -52,7 +53,7 @@ export function branchOf(records: readonly JsonObject[]): Branch {
   const compaction = path[at];
   if (compaction === undefined) return { slots: path, defects };
   const { firstKeptEntryId, firstKeptEntryIndex } = tree.at(compaction);
-  const kept = path.indexOf(linked ? (tree.slots.get(firstKeptEntryId) ?? -1) : Number(firstKeptEntryIndex));
+  const kept = path.indexOf(linked ? (tree.slots.get(firstKeptEntryId) ?? -1) : numberIn(firstKeptEntryIndex));
   if (kept === -1 && linked && !defects.some(({ rule, healed }) => rule === 'broken-parent' && !healed))
     defects.push(lostKept(tree, path, at));
   return { slots: path.slice(kept === -1 || kept > at ? at : kept), compaction, defects };
@@ -75,5 +76,5 @@ function newHeader(records: readonly JsonObject[], linked: boolean): JsonObject 
   const [{ id, timestamp } = {}] = records;
   const prompts = records.map((record) => asString(asObject(asObject(record.message).sections).cwd));
   const cwd = /(?:[A-Za-z]:)?[\\/][^\n<]*/.exec(prompts.find(Boolean) ?? '')?.[0] ?? '';
-  return { type: 'session', ...(linked && { version: 3 }), id: uuidFrom(`${id} ${timestamp}`), timestamp, cwd };
+  return { type: 'session', ...(linked && { version: 3 }), id: uuidFrom(textOf([id, timestamp])), timestamp, cwd };
 }

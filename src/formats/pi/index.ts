@@ -1,5 +1,7 @@
 /** pi's session files. */
+
 import { remove, set } from '../../json/patch.js';
+import { textOf } from '../../json/text.js';
 import { asObject, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
 import { deleteField, type Edit, isPart, type NewContent, setField } from '../../transcript/edits.js';
 import type { Call, Result, Role, Transcript } from '../../transcript/model.js';
@@ -18,7 +20,7 @@ function isSessionRecord(record: JsonObject): boolean {
   if (isHeader(record)) return 'id' in record && 'cwd' in record;
   const { role, stopReason } = replyOf(record);
   return (
-    ENTRY_TYPES.test(String(record.type)) &&
+    ENTRY_TYPES.test(textOf(record.type)) &&
     (('parentId' in record && 'id' in record) || role === 'toolResult' || stopReason !== undefined)
   );
 }
@@ -89,7 +91,7 @@ export const pi: Format = {
     const lastReply = session.messages.findLast(({ role }) => role === 'assistant');
     return {
       ...session,
-      format: /anthropic|bedrock/.test(String(replyOf(lastReply?.raw ?? {}).api)) ? piOnClaude : pi,
+      format: /anthropic|bedrock/.test(textOf(replyOf(lastReply?.raw ?? {}).api)) ? piOnClaude : pi,
     };
   },
 
@@ -111,7 +113,7 @@ export const pi: Format = {
       ...(isObject(replyOf(message.raw).details) ? [remove(['message', 'details'])] : []),
     ],
     id(part, id) {
-      const itemId = /\|.*/s.exec(String(valueAt(part.message.raw, idPathOf(part))))?.[0] ?? '';
+      const itemId = /\|.*/s.exec(textOf(valueAt(part.message.raw, idPathOf(part))))?.[0] ?? '';
       return [set(idPathOf(part), id + itemId)];
     },
     entailed: releaseIds,

@@ -1,3 +1,4 @@
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
 import { drop } from '../../transcript/edits.js';
 import type { Defect, Message, Part, Role, Site, ToolDefinition, Transcript, Usage } from '../../transcript/model.js';
@@ -77,7 +78,8 @@ function readParts(message: Message): void {
   const { role, content, toolCallId, toolName, isError, command, output } = replyOf(raw);
   if (typeof raw.summary === 'string') parts.push(textPart(message, ['summary'], raw.summary, raw.summary));
   else if (raw.type === 'custom_message') readContent(message, ['content'], raw.content);
-  else if (role === 'bashExecution') parts.push(textPart(message, WHOLE, raw, `Ran \`${command}\`\n${output}`));
+  else if (role === 'bashExecution')
+    parts.push(textPart(message, WHOLE, raw, `Ran \`${textOf(command)}\`\n${textOf(output)}`));
   else if (role !== 'toolResult') readContent(message, CONTENT, content, readReplyBlock);
   else {
     const result = readOutput(message, CONTENT, content);
@@ -112,7 +114,7 @@ function readReplyBlock(message: Message, path: Path, raw: unknown): Part {
   }
   if (block.type !== 'thinking') return readBlock(message, path, raw);
   const seal = asString(block.thinkingSignature) || undefined;
-  const bindsPrefix = seal !== undefined && /anthropic|bedrock/.test(String(replyOf(message.raw).api));
+  const bindsPrefix = seal !== undefined && /anthropic|bedrock/.test(textOf(replyOf(message.raw).api));
   return { kind: 'reasoning', message, path, raw, text: asString(block.thinking) ?? '', seal, bindsPrefix };
 }
 
@@ -166,7 +168,7 @@ function usageIn(records: readonly JsonObject[]): Usage[] {
     model = asString(holder.model) ?? model;
     if (!isObject(holder.usage)) return [];
     const { input, output, cacheRead, cacheWrite } = holder.usage;
-    const response = asString(holder.responseId) ?? `${record.id} ${record.timestamp}`;
+    const response = asString(holder.responseId) ?? textOf([record.id, record.timestamp]);
     return [
       {
         response,

@@ -1,4 +1,5 @@
 import { type Change, type Origins, patch, set } from '../../json/patch.js';
+import { textOf } from '../../json/text.js';
 import { asObject, type JsonObject } from '../../json/value.js';
 import type { Message, Transcript } from '../../transcript/model.js';
 import { note } from '../../transcript/notes.js';
@@ -41,10 +42,10 @@ export function storeSession(transcript: Transcript, all: readonly Placed[], ori
   );
 
   const complete = (raw: JsonObject, neighbour: JsonObject, isTaken: (id: string) => boolean): JsonObject => {
-    let id = hexFrom(String(neighbour.id), 8);
+    let id = hexFrom(textOf(neighbour.id), 8);
     while (isTaken(id)) id = hexFrom(id, 8);
     const { timestamp } = neighbour;
-    const message = { ...asObject(raw.message), timestamp: Date.parse(String(timestamp)) || 0 };
+    const message = { ...asObject(raw.message), timestamp: Date.parse(textOf(timestamp)) || 0 };
     return { type: 'message', ...(linked && { id, parentId: null }), timestamp, message };
   };
   const chain = slots.map((slot, group) => ({ slot, group }));
