@@ -23,7 +23,7 @@ const tokensOf = remembered((message) => stats([message], AS_CHAT).tokens - PRIM
 const total = (messages) => messages.reduce((sum, message) => sum + tokensOf(message), 0);
 
 /** For each step that counts: how many messages precede it, their tokens, and the identifiers that it needs. */
-export function stepsOf(messages) {
+function stepsOf(messages) {
   const steps = [];
   const prompted = new Set();
   const seen = new Set();

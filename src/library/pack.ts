@@ -1,5 +1,5 @@
 import { ConvopackError } from '../errors.js';
-import { valueAt } from '../json/value.js';
+import { isContainer, valueAt } from '../json/value.js';
 import { increase } from '../lists.js';
 import type { Decision } from '../pack/decisions.js';
 import type { PackOptions } from '../pack/options.js';
@@ -7,6 +7,7 @@ import { type Packed, pack as packRevision } from '../pack/pack.js';
 import { packAndSummarize, type SummaryOptions } from '../pack/summary.js';
 import { warningsOf } from '../rules/repair.js';
 import type { Message, Transcript } from '../transcript/model.js';
+import type { Revision } from '../transcript/revision.js';
 import { type History, type MessageOf, type Opened, open } from './input.js';
 import { type RewriteResult, resultOf } from './repair.js';
 
@@ -45,21 +46,29 @@ export async function packAsync<T extends History>(input: T, given: SummaryOptio
 function packResultOf<T>(opened: Opened<T>, packed: Packed, options: PackOptions): PackResult<T> {
   const { revision, tokens } = packed;
   const { original, transcript } = revision;
-  // Counted, because a caller may put one object in its history twice.
-  const survivors = new Map<unknown, number>();
-  for (const message of transcript.messages) increase(survivors, revision.inputOf(message));
-  const dropped = original.messages.filter(({ raw }) => {
-    increase(survivors, raw, -1);
-    return (survivors.get(raw) ?? 0) < 0;
-  });
   return {
     ...resultOf(opened, packed, options),
     kept: entriesOf(transcript, transcript.messages) as MessageOf<T>[],
-    dropped: entriesOf(original, dropped) as MessageOf<T>[],
+    dropped: entriesOf(original, droppedIn(revision)) as MessageOf<T>[],
     tokens,
     warnings: [...packed.warnings, ...warningsOf(revision, options)],
     ...(options.explain && { units: packed.explain() }),
   };
+}
+
+function droppedIn(revision: Revision): Message[] {
+  const { messages } = revision.transcript;
+  // Counted, because a caller may put one object in its history twice.
+  const survivors = new Map<unknown, number>();
+  for (const message of messages) increase(survivors, revision.inputOf(message));
+  // A repair may have moved a message's blocks into another.
+  const edited = messages.filter((message) => revision.inputOf(message) !== message.raw);
+  const blocks = new Set(edited.flatMap(({ parts }) => parts.map(({ raw }) => raw)).filter(isContainer));
+  return revision.original.messages.filter(({ raw, parts }) => {
+    const left = survivors.get(raw);
+    if (left) survivors.set(raw, left - 1);
+    return left === undefined ? !parts.some((part) => isContainer(part.raw) && blocks.has(part.raw)) : left === 0;
+  });
 }
 
 function entriesOf({ root, list, inner }: Transcript, messages: readonly Message[]): unknown[] {

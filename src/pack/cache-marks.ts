@@ -2,6 +2,7 @@
 import type { RepairOptions } from '../options.js';
 import type { Repaired } from '../rules/repair.js';
 import { judge } from '../rules/validate.js';
+import type { Edit } from '../transcript/edits.js';
 import type { Message, Part, Transcript } from '../transcript/model.js';
 import { isBlank } from '../transcript/notes.js';
 
@@ -17,8 +18,10 @@ export function markCache(packed: Repaired, options: RepairOptions): Repaired & 
   const warnings = new Set<string>();
   for (const place of [endOfRequest, endOfSystem, endOfPreviousRequest]) {
     const part = place(revision.transcript);
-    const marked = revision.apply(part ? cacheMark(part) : [], 'cache-mark');
+    let marked = revision.apply(part ? cacheMark(part) : [], 'cache-mark');
     if (marked === revision) continue;
+    if (place === endOfRequest && cacheMarksIn(marked.transcript) > MAX_MARKS)
+      marked = marked.apply(unmarkOldest(marked.transcript), 'cache-mark');
     const after = judge(marked, options);
     // A mark may also be refused for coming before one that lives longer.
     if (cacheMarksIn(marked.transcript) <= MAX_MARKS && after.length <= verdicts.length) {
@@ -27,6 +30,15 @@ export function markCache(packed: Repaired, options: RepairOptions): Repaired & 
     } else if (place === endOfRequest) warnings.add("the request's own cache marks leave no place for one at its end");
   }
   return { revision, verdicts, warnings: [...warnings] };
+}
+
+/** A caller who packs its own output again would otherwise fill every place with the ends of old requests. */
+function unmarkOldest(transcript: Transcript): Edit[] {
+  const end = endOfRequest(transcript);
+  const parts = transcript.messages.flatMap(({ role, parts }) => (role === 'system' ? [] : parts));
+  const unmark = (part: Part): Edit[] => transcript.format.write.cacheUnmark?.(part) ?? [];
+  const oldest = parts.find((part) => part !== end && unmark(part).length > 0);
+  return oldest ? unmark(oldest) : [];
 }
 
 /** All of a stable request is the prefix of the next. */

@@ -62,7 +62,10 @@ export class Packer {
     for (let room = budget; ; ) {
       const plan = planner.plan(room);
       const outcome = this.carryOut(plan, chooser.revision);
-      const tokens = meter.total(outcome.revision.transcript);
+      const { transcript } = outcome.revision;
+      // A session's model is that of its last reply, which may have been dropped.
+      const reader = transcript.model === start.revision.transcript.model ? meter : meterFor(transcript, options);
+      const tokens = reader.total(transcript);
       const excess = tokens + plan.unused - budget;
       if (excess <= 0) return this.finish(outcome, tokens, () => decisionsOf(chooser, plan.selection));
       if (plan.minimal) throw new BudgetError(budget, Math.min(tokens, meter.total(start.revision.transcript)));
@@ -84,15 +87,25 @@ export class Packer {
 
   private carryOut({ edits, refoldable }: Plan, revision: Revision): Repaired {
     const { options, start } = this;
-    // Faults that the input had and that were left are not packing's to mend; any that packing makes are.
-    const left = new Set(options.repair === false ? start.verdicts.map(({ check }) => check) : []);
-    const wanted = (verdict: Verdict): boolean => wantsRepair(verdict, options) && !left.has(verdict.check);
+    // Faults that the input had and that were left are not packing's to mend; any that packing makes are, even warnings.
+    const left = new Set(start.verdicts.map(({ check }) => check.rule));
+    const wanted = (verdict: Verdict): boolean =>
+      left.has(verdict.check.rule)
+        ? options.repair !== false && wantsRepair(verdict, options)
+        : verdict.fix !== undefined;
     return repair(refolded(revision.apply(edits, 'over-budget'), refoldable, options), options, wanted);
   }
 
   private finish(outcome: Repaired, tokens: number, explain: () => Decision[]): Packed {
     const marked = this.options.cacheMarks ? markCache(outcome, this.options) : { ...outcome, warnings: [] };
-    return { ...marked, tokens, budget: this.budget, explain };
+    const shrunk = outcome !== this.start;
+    return {
+      ...marked,
+      revision: shrunk ? marked.revision.recounted(tokens) : marked.revision,
+      tokens,
+      budget: this.budget,
+      explain,
+    };
   }
 }
 

@@ -24,12 +24,15 @@ export function stableWindow(chooser: Chooser, reserve: (excess: number) => numb
   const { units, prices, budget } = chooser;
   let window: Window = { ...chooser.start(), reserved: carried };
   let seen = prices.fixed + carried;
+  let nextTry = 0;
   for (const unit of units) {
     const before = window.selection.tokens;
     window.selection.take(unit, 'fits');
     seen += window.selection.tokens - before;
-    if (window.selection.tokens + window.reserved <= budget) continue;
+    if (window.selection.tokens + window.reserved <= budget || unit.index < nextTry) continue;
     window = stepBack(chooser, window, budget, Math.max(carried, reserve(seen - budget * (1 - STEP))), unit.index);
+    // Where ever more is pinned than fits, a try at every unit would take quadratic time.
+    if (window.selection.tokens > budget) nextTry = unit.index + (window.selection.reasons.size >> 4);
   }
   return window;
 }

@@ -5,6 +5,7 @@ import { ConvopackError } from '../errors.js';
 import { textOf } from '../json/text.js';
 import { largest } from '../lists.js';
 import type { Meter } from '../tokens/meter.js';
+import type { Edit } from '../transcript/edits.js';
 import type { Part } from '../transcript/model.js';
 import { fence, isBlank, isNote, label, resultText, toolOutputNote } from '../transcript/notes.js';
 import { resultsOf } from '../transcript/pairing.js';
@@ -57,21 +58,25 @@ export async function packAndSummarize(input: Revision, options: SummaryOptions)
       return request.tokens > 0 ? empty : undefined;
     }),
   );
-  if (rehearsal.revision.steps.length === 0) return rehearsal;
-  const text = request && hasSummary(rehearsal) ? textOfLoss(request.loss) : '';
+  if (!hasEdit(rehearsal, ({ op, reason }) => op === 'insert-message' && reason === 'summary')) {
+    const lost = hasEdit(rehearsal, ({ reason }) => reason === 'over-budget' || reason === 'summary');
+    return lost ? warned(packer.pack(undefined), 'there was no room for a summary') : rehearsal;
+  }
+  const text = request ? textOfLoss(request.loss) : '';
   if (!request || text === '') return packer.pack(undefined);
 
   const summary = await ask(summarize, text, request.tokens, timeout);
   if (typeof summary === 'string') return packer.pack(recorder((_, tokens, meter) => fitted(summary, tokens, meter)));
-  const packed = packer.pack(digestRecorder(packer.budget));
-  packed.warnings.push(`the summarizer ${summary.message}, so a digest stands in for the summary`);
-  return packed;
+  const warning = `the summarizer ${summary.message}, so a digest stands in for the summary`;
+  return warned(packer.pack(digestRecorder(packer.budget)), warning);
 }
 
 const messageOf = (summary: string): string => `${SUMMARY}\n${fence(summary)}`;
 
-function hasSummary({ revision }: Packed): boolean {
-  return revision.steps.some(({ edits }) => edits.some(({ reason }) => reason === 'summary'));
+const warned = (packed: Packed, warning: string): Packed => ({ ...packed, warnings: [...packed.warnings, warning] });
+
+function hasEdit({ revision }: Packed, wanted: (edit: Edit) => boolean): boolean {
+  return revision.steps.some(({ edits, reason }) => edits.some((edit) => wanted({ reason, ...edit })));
 }
 
 async function ask(

@@ -9,7 +9,7 @@ export const packJob = rewriteJob<PackSettings>('pack', async (revision, setting
   return {
     ...packed,
     figures: { tokens: packed.tokens },
-    remarks: [...remarks, ...packed.warnings.map((w) => `warning  ${w}`)],
+    remarks,
   };
 });
 

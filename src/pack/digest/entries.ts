@@ -23,9 +23,10 @@ const ARGUMENT_LENGTH = 160;
 const EXCERPT_LENGTH = 60;
 const MAX_ARGUMENTS = 4;
 
-/** Newest first. */
-export function* entriesOf({ units, isLost }: Loss): Generator<Entry> {
-  for (const unit of units.toReversed()) {
+/** Newest first. Of the units before the newest `most`, only the first request counts. */
+export function* entriesOf({ units, isLost }: Loss, most: number): Generator<Entry> {
+  const first = units.slice(0, -most).find(({ kind }) => kind === 'user');
+  for (const unit of [...units.slice(-most).reverse(), ...(first ? [first] : [])]) {
     for (const exchange of unit.turn?.exchanges.toReversed() ?? []) {
       const results = resultsOf(exchange).filter(isLost);
       if (isLost(exchange.call) || results.length > 0) yield callEntry(exchange.call, results);
@@ -39,7 +40,7 @@ function callEntry({ name, input }: Call, results: readonly Result[]): Entry {
   const head = `${label(name)}(${argumentsShown(fields)})${results.some(hasFailed) ? ' failed' : ''}`;
   const output = (): string =>
     results
-      .map(resultText)
+      .map((result) => result.stableText ?? resultText(result))
       .filter((text) => !isBareNote(text))
       .join('\n');
   return { kind: 'call', head, fields, output };

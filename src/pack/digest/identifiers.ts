@@ -62,7 +62,7 @@ export function spelledAt(text: string, start: number, identifier: string): stri
 /** The key before a value in free text: `key=value`, `key: value` or `'key': 'value'`. */
 export function keyAt(text: string, start: number): string {
   return (
-    /(?<![\w./-])([A-Za-z_][\w-]{0,30})["']?(?:: ?|=)["']?[~./@]*$/.exec(
+    /(?<![\w./-])([A-Za-z_][\w-]{0,30})["']?(?::(?!\/\/) ?|=)["']?[~./@]*$/.exec(
       text.slice(Math.max(0, start - 40), start),
     )?.[1] ?? ''
   );

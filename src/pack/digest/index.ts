@@ -9,6 +9,9 @@ import { Ranking } from './rank.js';
 const FENCE_TOKENS = 5;
 /** The characters of results that are read for each token of the digest. Reading more found no more that was needed. */
 const REACH = 48;
+/** No more units are read than a digest could have short lines for, and a few more. */
+const LINE_TOKENS = 8;
+const SURE_UNITS = 100;
 
 export function digestRecorder(budget: number): Recorder {
   return { reason: 'digest', allowance: Math.floor(budget / 4), elastic: true, write: digestOf };
@@ -16,7 +19,7 @@ export function digestRecorder(budget: number): Recorder {
 
 function digestOf(loss: Loss, tokens: number, meter: Meter): string | undefined {
   const draft = new Draft(meter, tokens - meter.text(DIGEST) - FENCE_TOKENS);
-  draft.fill(new Ranking(allEntries(loss), loss, tokens * REACH));
+  draft.fill(new Ranking(allEntries(loss, tokens), loss, tokens * REACH));
   // The pieces of a text do not count quite as the whole does.
   for (let text = draft.text(); text !== undefined; text = draft.text()) {
     const excess = meter.text(text) - tokens;
@@ -26,7 +29,7 @@ function digestOf(loss: Loss, tokens: number, meter: Meter): string | undefined 
   return undefined;
 }
 
-function* allEntries(loss: Loss): Generator<Entry> {
-  yield* entriesOf(loss);
+function* allEntries(loss: Loss, tokens: number): Generator<Entry> {
+  yield* entriesOf(loss, SURE_UNITS + Math.floor(tokens / LINE_TOKENS));
   for (const record of loss.earlier.toReversed()) yield* entriesIn(record);
 }

@@ -44,8 +44,12 @@ async function definitionOf([name, tool]: NamedTool): Promise<{ type: 'function'
 async function jsonSchemaOf(given: unknown): Promise<unknown> {
   const standard = (given as JsonObject | undefined)?.['~standard'];
   if (isObject(standard)) {
-    const { input } = asObject(standard.jsonSchema);
-    return typeof input === 'function' ? input({ target: 'draft-07' }) : UNREADABLE;
+    const side = async (name: string): Promise<unknown> => {
+      const convert = asObject(standard.jsonSchema)[name];
+      return typeof convert === 'function' ? convert({ target: 'draft-2020-12' }) : UNREADABLE;
+    };
+    // Both frameworks send objects closed to further keys, as the output side has them. A transform has no such side.
+    return side('output').catch(() => side('input'));
   }
   if (typeof given === 'function') return jsonSchemaOf(given());
   return asObject(given).jsonSchema ?? given;
