@@ -21,7 +21,7 @@ const embedAssets = {
 
 const folder = mkdtempSync(join(tmpdir(), 'convopack-binary-'));
 try {
-  await bundle(folder, [embedAssets]);
+  for (const name of ['main', 'worker']) await bundle(name, join(folder, `${name}.cjs`), { plugins: [embedAssets] });
   useOwnPostject();
   rmSync(output, { force: true });
   await pkg.default(join(folder, 'main.cjs'), {

@@ -14,5 +14,7 @@ rmSync('dist', { recursive: true, force: true });
 node('scripts/vocabulary.mjs');
 node(join(typescript, 'bin/tsc'), '--project', 'tsconfig.build.json');
 
-await bundle('dist/cli');
+// The CLI is one function, which bin/convopack.js calls: wrapping it there would copy the source at every start.
+await bundle('main', 'dist/cli/main.cjs', { wrapper: ['(function (require, __filename) {', '})'] });
+await bundle('worker', 'dist/cli/worker.cjs');
 execFileSync(process.execPath, ['scripts/bytecode.mjs'], { stdio: 'pipe' });

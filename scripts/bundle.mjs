@@ -1,4 +1,4 @@
-// Bundles the CLI, as main.cjs, and the program of its worker threads, as worker.cjs.
+// Bundles the CLI, or the program of its worker threads.
 import { build } from 'esbuild';
 
 /** What the libraries load at once and seldom use. Together these take Node longer to load than a small run takes. */
@@ -19,11 +19,13 @@ const deferBuiltins = {
   },
 };
 
-export function bundle(outdir, plugins = []) {
+const ENTRIES = { main: 'src/cli/main.ts', worker: 'src/cli/threads/worker.ts' };
+
+/** `wrapper` is text to put around the code. */
+export function bundle(name, outfile, { plugins = [], wrapper: [opening, closing] = ['', ''] } = {}) {
   return build({
-    entryPoints: { main: 'src/cli/main.ts', worker: 'src/cli/threads/worker.ts' },
-    outdir,
-    outExtension: { '.js': '.cjs' },
+    entryPoints: [ENTRIES[name]],
+    outfile,
     bundle: true,
     platform: 'node',
     target: 'node20',
@@ -32,7 +34,8 @@ export function bundle(outdir, plugins = []) {
     // Neither saved bytecode nor a single executable can call `import()`.
     supported: { 'dynamic-import': false },
     define: { 'import.meta.url': 'bundleUrl' },
-    banner: { js: `'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
+    banner: { js: `${opening}'use strict';const bundleUrl = require('node:url').pathToFileURL(__filename).href;` },
+    footer: { js: closing },
     plugins: [deferBuiltins, ...plugins],
     // A smaller bundle starts sooner. `--readable` keeps the names, for a profile or a stack trace.
     minify: !process.argv.includes('--readable'),

@@ -1,5 +1,6 @@
 import { Command } from 'commander';
 import manifest from '../../package.json' with { type: 'json' };
+import { standardOutput } from '../io/output.js';
 import * as audit from './commands/audit.js';
 import * as collapse from './commands/collapse.js';
 import * as convert from './commands/convert.js';
@@ -21,6 +22,7 @@ export function createProgram(asked?: string): Command {
     .description(manifest.description)
     .version(manifest.version)
     .showHelpAfterError('(--help lists the options)')
+    .configureOutput({ writeOut: standardOutput.write })
     .exitOverride();
   const all = Object.entries(COMMANDS);
   const [, only] = all.find(([name]) => name === asked) ?? [];

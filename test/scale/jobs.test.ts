@@ -92,6 +92,12 @@ describe('in a pipeline', () => {
     expect(await once(child, 'exit')).toEqual([0, null]);
   });
 
+  it('ends quietly when nobody reads its help', async () => {
+    const child = start('pack', '--help');
+    child.stdout.destroy();
+    expect(await once(child, 'exit')).toEqual([0, null]);
+  });
+
   it('stops reading while its reader does, and ends quietly when the reader goes', async () => {
     const child = start('repair', '--jobs', '2');
     const piece = log(100);
