@@ -65,9 +65,9 @@ const isOurs = (part: Part): boolean => part.kind === 'text' && isNote(part.text
 export function isFromPerson(message: Message): boolean {
   if (message.role !== 'user' || message.injected) return false;
   const { parts } = message;
-  if (parts.some((part) => part.kind === 'text' && !isOurs(part))) return true;
+  if (parts.some((part) => part.kind === 'text' && !isOurs(part) && !isBlank(part.text))) return true;
   // Media beside a note of ours came out of a tool result.
-  return !parts.some((part) => isOurs(part) || part.kind === 'result') && parts.length > 0;
+  return !parts.some((part) => isOurs(part) || part.kind === 'result') && parts.some(({ kind }) => kind !== 'text');
 }
 
 /** The error flag, or in a format that has none, a result that opens by saying so. */

@@ -41,8 +41,10 @@ export function unitsOf(transcript: Transcript, pairing: Pairing): Unit[] {
   for (const message of transcript.messages) {
     let rest = message.parts.length === 0 ? begin(kindOf(message)) : undefined;
     if (rest) join(rest, message);
+    // Whatever else a tool message holds goes with its results.
+    const result = message.role === 'tool' ? message.parts.find((part) => turnOfPart.has(part)) : undefined;
     for (const part of message.parts) {
-      const turn = turnOfPart.get(part);
+      const turn = turnOfPart.get(part) ?? (result && !part.refersTo ? turnOfPart.get(result) : undefined);
       const referred = part.refersTo === undefined ? undefined : unitOfCall.get(part.refersTo);
       let unit: Unit;
       if (turn) {

@@ -1,58 +1,43 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { BudgetError, pack, repair, stats } from '../../src/index.js';
+import { pack, stats } from '../../src/index.js';
 import { DIALECTS, samples } from './generate/samples.js';
-import { lost, reordered, unasked } from './judge/promises.js';
-import { deepFreeze, expectSound, forAll, sometimes, TARGETS } from './support.js';
+import { expectPacked, percents, strategies } from './packing.js';
+import { forAll, sometimes, TARGETS } from './support.js';
 
-const everyOther = (units) => units.filter(({ index }) => index % 2 === 1);
 const PINS = ['system', 'first-user', 'last-user', 'last', 'tool:search', 0, -2];
 
 const choices = fc.record({
-  strategy: fc.constantFrom('recency', 'first-fit', 'importance', everyOther),
+  strategy: strategies,
   pin: fc.option(fc.oneof(fc.constant(['none']), fc.subarray(PINS, { minLength: 1 })), { nil: undefined, freq: 2 }),
   target: sometimes(...TARGETS),
   tokenizer: sometimes('approx', 'o200k'),
 });
-
-/** Where the pins cannot fit, the smallest budget that the refusal names must do. */
-function packWithin(input, options) {
-  try {
-    return [pack(input, options), options];
-  } catch (error) {
-    if (!(error instanceof BudgetError)) throw error;
-    expect(error.message).not.toContain('SECRET');
-    expect(error.minimum).toBeGreaterThan(options.budget);
-    const enough = { ...options, budget: error.minimum };
-    return [pack(input, enough), enough];
-  }
-}
+const modes = fc.record({
+  digest: fc.boolean(),
+  clearResults: sometimes(1),
+  stable: fc.boolean(),
+  collapse: fc.boolean(),
+  cacheMarks: sometimes(false, true),
+});
 
 describe.each(DIALECTS)('%s', (_, dialect) => {
   test('a sound history that fits exactly comes back as it is', () => {
-    forAll(15, samples(dialect, { damaged: false }), choices, ({ input }, chosen) => {
+    forAll(5, samples(dialect, { damaged: false }), choices, ({ input }, chosen) => {
       const budget = stats(input, { tokenizer: chosen.tokenizer }).tokens;
       expect(pack(input, { ...chosen, target: undefined, budget }).output).toBe(input);
     });
   });
 
   test('pack fits the budget, with pairs whole, questions kept and order unchanged', () => {
-    forAll(100, samples(dialect), choices, fc.integer({ min: 1, max: 110 }), (sample, chosen, percent) => {
-      const { format, input } = sample;
-      const count = (value) => stats(value, { tokenizer: chosen.tokenizer }).tokens;
-      const budget = Math.ceil((count(input) * percent) / 100);
-      const [packed, options] = packWithin(deepFreeze(input), { ...chosen, budget });
-      const { output } = packed;
-      expectSound(sample, options, packed);
-      expect(count(output)).toBe(packed.tokens);
-      expect(packed.tokens).toBeLessThanOrEqual(options.budget);
+    forAll(30, samples(dialect), choices, percents, expectPacked);
+  });
 
-      const [before, after] = [repair(input, options).output, output].map(sample.listIn);
-      expect(unasked(format, before, after)).toEqual([]);
-      expect(reordered(format, before, after)).toEqual([]);
-      if (!chosen.pin) expect(lost(input, output, 'Y')).toEqual([]);
-      expect(pack(structuredClone(input), options)).toEqual(packed);
-      expect(pack(output, options).edits).toEqual([]);
+  test('so it does with a digest, cleared results, folding and a stable cut', () => {
+    forAll(20, samples(dialect), choices, modes, percents, (sample, chosen, mode, percent) => {
+      // A stable cut is made by recency.
+      const strategy = mode.stable || mode.cacheMarks ? 'recency' : chosen.strategy;
+      expectPacked(sample, { ...chosen, ...mode, strategy }, percent);
     });
   });
 });

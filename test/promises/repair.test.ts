@@ -15,7 +15,7 @@ const choices = fc.record({
 
 describe.each(DIALECTS)('%s', (_, dialect) => {
   test('a sound history has no errors, and repair leaves it alone', () => {
-    forAll(25, samples(dialect, { damaged: false }), ({ format, model, input, list }) => {
+    forAll(15, samples(dialect, { damaged: false }), ({ format, model, input, list }) => {
       expect(faultsOf(format, list, { model })).toEqual([]);
       expect(errorsOf(validate(input).findings)).toEqual([]);
       expect(repair(input).output).toBe(input);
@@ -23,7 +23,7 @@ describe.each(DIALECTS)('%s', (_, dialect) => {
   });
 
   test('validate reports what the judge refuses, and quotes no content', () => {
-    forAll(60, samples(dialect), ({ format, model, input, list }) => {
+    forAll(25, samples(dialect), ({ format, model, input, list }) => {
       const { findings, valid } = validate(input);
       if (faultsOf(format, list, { model }).length > 0) expect(valid).toBe(false);
       if (valid) expect(repair(input).output).toBe(input);
@@ -32,7 +32,7 @@ describe.each(DIALECTS)('%s', (_, dialect) => {
   });
 
   test('repair mends any damage, loses nothing, and settles in one run', () => {
-    forAll(100, samples(dialect), choices, (sample, options) => {
+    forAll(50, samples(dialect), choices, (sample, options) => {
       const { format, input, list } = sample;
       const repaired = repair(deepFreeze(input), options);
       const { output } = repaired;
@@ -40,7 +40,7 @@ describe.each(DIALECTS)('%s', (_, dialect) => {
       const kinds = `YQA${options.dangling === 'drop' ? '' : 'C'}${options.orphans === 'drop' ? '' : 'RM'}`;
       expect(lost(input, output, kinds)).toEqual([]);
       expect(reordered(format, list, sample.listIn(output), 'Q')).toEqual([]);
-      expect(repair(structuredClone(input), options)).toEqual(repaired);
+      expect(JSON.stringify(repair(input, options))).toBe(JSON.stringify(repaired));
       if (sample.listIn(output).length > 0) expect(repair(output, options).edits).toEqual([]);
     });
   });

@@ -15,7 +15,7 @@ export const TARGETS = ['openai', 'anthropic', 'gemini', 'vertex', 'bedrock', 'm
 export const sometimes = (...values) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });
 
 /** Faults for which no fix can be known. */
-const UNFIXABLE = ['assistant-last', 'missing-prefix-flag', 'no-messages'];
+export const UNFIXABLE = ['assistant-last', 'missing-prefix-flag', 'no-messages'];
 
 export const errorsOf = (findings) => findings.filter(({ severity }) => severity === 'error').map(({ rule }) => rule);
 

@@ -1,3 +1,4 @@
+import { textOf } from '../../json/text.js';
 import { asObject, asString, type JsonObject, type Path } from '../../json/value.js';
 import type { Call, Content, Message, Part, Site } from '../../transcript/model.js';
 import { jsonOutput, otherPart, readBlock, readContent, readOutput } from '../common/content.js';
@@ -31,7 +32,7 @@ export function readModelMessages(site: Site): Message[] {
         return call;
       }
       case 'tool-result': {
-        const isError = part.isError === true || /^(error|execution-denied)/.test(String(asObject(part.output).type));
+        const isError = part.isError === true || /^(error|execution-denied)/.test(textOf(asObject(part.output).type));
         return {
           kind: 'result',
           message,
@@ -77,5 +78,5 @@ function outputOf(message: Message, path: Path, part: JsonObject): Content[] {
   const valuePath = [...path, 'output', 'value'];
   if (type === 'content') return readOutput(message, valuePath, value);
   if (type === 'execution-denied') return jsonOutput(message, valuePath, reason ?? 'Tool execution denied.');
-  return jsonOutput(message, valuePath, /^(error-)?(text|json)$/.test(String(type)) ? value : part.output);
+  return jsonOutput(message, valuePath, /^(error-)?(text|json)$/.test(textOf(type)) ? value : part.output);
 }

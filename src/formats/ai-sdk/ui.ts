@@ -1,5 +1,7 @@
 /** The AI SDK's `UIMessage`. A call and its result are one part, and one message may hold a whole tool loop. */
+
 import { type Change, remove, set } from '../../json/patch.js';
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import { idSource } from '../../transcript/ids.js';
 import type { Message, Part } from '../../transcript/model.js';
@@ -30,7 +32,7 @@ function readParts(message: Message): void {
   asArray(message.raw.parts).forEach((raw, index) => {
     const { type } = asObject(raw);
     if (type === 'step-start') opensStep = true;
-    if (UNSENT.test(String(type))) return;
+    if (UNSENT.test(textOf(type))) return;
     const [first, ...rest] = readPart(message, ['parts', index], raw);
     message.parts.push(Object.assign(first, { opensStep }), ...rest);
     opensStep = false;
@@ -41,8 +43,8 @@ function readPart(message: Message, path: Path, raw: unknown): [Part, ...Part[]]
   const part = asObject(raw);
   if (!isToolPart(part))
     return [part.type === 'reasoning' ? readReasoning(message, path, raw) : readBlock(message, path, raw)];
-  const state = String(part.state);
-  const name = asString(part.toolName) ?? String(part.type).slice('tool-'.length);
+  const state = textOf(part.state);
+  const name = asString(part.toolName) ?? textOf(part.type).slice('tool-'.length);
   const shared = { message, path, raw, id: idOf(part.toolCallId), name, server: part.providerExecuted === true };
   const call: Part = {
     kind: 'call',
@@ -69,7 +71,7 @@ function removeEmptySteps({ raw }: Message, changes: Change[]): Change[] {
   asArray(raw.parts).forEach((part, index) => {
     const { type } = asObject(part);
     if (type === 'step-start') steps.push([]);
-    steps.at(-1)?.push({ index, sent: !UNSENT.test(String(type)) });
+    steps.at(-1)?.push({ index, sent: !UNSENT.test(textOf(type)) });
   });
   const emptied = steps.filter(
     (step) => step.some(({ sent }) => sent) && step.every(({ index, sent }) => !sent || removed.has(index)),

@@ -1,4 +1,5 @@
 /** Bedrock's blocks have no type tag: each is an object with one key. */
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Content, Media, Message, Part } from '../../transcript/model.js';
 import { jsonOutput, mediaPart, otherPart, sourceOf, textPart } from '../common/content.js';
@@ -84,7 +85,7 @@ function readContent(message: Message, path: Path, raw: unknown): Content {
   const { format, source } = asObject(medium && block[medium]);
   const { bytes, s3Location } = asObject(source);
   if (!medium || !isPresent(bytes ?? s3Location)) return otherPart(message, path, raw, Object.keys(block)[0]);
-  const mimeType = medium === 'document' ? DOCUMENT_TYPES.get(String(format)) : `${medium}/${format}`;
+  const mimeType = medium === 'document' ? DOCUMENT_TYPES.get(textOf(format)) : `${medium}/${textOf(format)}`;
   return mediaPart(message, path, raw, {
     medium,
     mimeType,

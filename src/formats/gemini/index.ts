@@ -20,7 +20,8 @@ import { exchangeKeyOf, fieldOf, keyOf, readParts } from './parts.js';
 const PARTS: Path = ['parts'];
 const textBlock = (text: string): JsonObject => ({ text });
 
-function recognize({ parts }: JsonObject): Evidence {
+function recognize({ role, parts }: JsonObject): Evidence {
+  if (typeof parts === 'string') return typeof role === 'string' ? Evidence.plain : Evidence.none;
   if (!Array.isArray(parts) || parts.some((part) => isPresent(asObject(part).type))) return Evidence.none;
   if (parts.some((part) => exchangeKeyOf(asObject(part)))) return Evidence.calls;
   return parts.length > 0 ? Evidence.marked : Evidence.plain;

@@ -22,7 +22,7 @@ function recognize(message: JsonObject): Evidence {
     return Array.isArray(message.parts) ? Evidence.none : Evidence.calls;
   }
   if (Array.isArray(calls) || isPresent(message.reasoning_content)) return Evidence.marked;
-  if (Array.isArray(message.parts)) return Evidence.none;
+  if (Array.isArray(message.parts) || (isPresent(message.parts) && !isPresent(content))) return Evidence.none;
   return Array.isArray(content) && content.some(isOwnBlock) ? Evidence.marked : Evidence.plain;
 }
 

@@ -1,3 +1,4 @@
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Call, Message, Part, Purpose, Reasoning } from '../../transcript/model.js';
 import { otherPart, readBlock, readContent, readOutput, saysUnchanged } from '../common/content.js';
@@ -90,7 +91,7 @@ function callPart(
   };
 }
 
-export const isLegacyResult = (raw: JsonObject): boolean => raw.role !== 'tool' && /^function$/i.test(String(raw.role));
+export const isLegacyResult = (raw: JsonObject): boolean => raw.role !== 'tool' && /^function$/i.test(textOf(raw.role));
 
 function readResult(message: Message): Part {
   const { raw } = message;

@@ -1,4 +1,5 @@
 /** The items of the Responses API, which Codex's sessions hold too. Each item is one message. */
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Call, Content, Message, Part, Result, Role } from '../../transcript/model.js';
 import { jsonOutput, mediaPart, otherPart, readContent, readOutput, sourceOf, textPart } from '../common/content.js';
@@ -86,7 +87,7 @@ function callOf(message: Message, item: JsonObject, base: Path, { input, traits 
     path: WHOLE,
     raw: item,
     id: pairingIdOf(item),
-    name: asString(item.name) ?? String(item.type).replace(/_call$/, ''),
+    name: asString(item.name) ?? textOf(item.type).replace(/_call$/, ''),
     input: item[input],
     inputPath: item.type === 'function_call' ? [...base, input] : undefined,
     server,
@@ -149,7 +150,7 @@ export function idFieldOf({ type, call_id }: JsonObject): string {
 
 function pairingIdOf(item: JsonObject): string | undefined {
   const id = item[idFieldOf(item)];
-  return !isPresent(id) && String(item.type).startsWith('tool_search') ? undefined : idOf(id);
+  return !isPresent(id) && textOf(item.type).startsWith('tool_search') ? undefined : idOf(id);
 }
 
 /** The Responses item that a message is, whether or not a session's record wraps it. */

@@ -1,7 +1,7 @@
 /** An attribute's value: plain, JSON within a string, or OTLP's `AnyValue`. */
 import type { Origins } from '../../json/patch.js';
 import { Splicer } from '../../json/splice.js';
-import { parseExact } from '../../json/text.js';
+import { parseExact, textOf } from '../../json/text.js';
 import { asArray, asObject, isContainer, isObject, type Path } from '../../json/value.js';
 
 export interface Attribute {
@@ -34,7 +34,8 @@ function structured(held: unknown, path: Path): Attribute {
   const spellings = new Map<unknown, unknown>();
   const decode = (any: unknown): unknown => {
     const { arrayValue, kvlistValue, intValue, ...scalars } = asObject(any);
-    let value: unknown = intValue === undefined ? (Object.values(scalars)[0] ?? null) : parseExact(`[${intValue}]`);
+    let value: unknown =
+      intValue === undefined ? (Object.values(scalars)[0] ?? null) : parseExact(`[${textOf(intValue)}]`);
     if (intValue !== undefined) value = asArray(value)[0];
     else if (arrayValue) value = asArray(asObject(arrayValue).values).map(decode);
     else if (kvlistValue)

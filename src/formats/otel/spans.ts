@@ -42,10 +42,13 @@ function placeIn(attributes: unknown, path: Path): Place | undefined {
       list: ['messages'],
       inner: [],
     },
-    encode: (root, origins) =>
-      found.flatMap(({ field, attribute }) => {
+    encode(root, origins) {
+      // The record may itself be one of a list.
+      const outer = this.path.slice(0, -messages.path.length);
+      return found.flatMap(({ field, attribute }) => {
         const value = asObject(root)[field];
-        return value === attribute.value ? [] : set(attribute.path, attribute.spell(value, origins));
-      }),
+        return value === attribute.value ? [] : set([...outer, ...attribute.path], attribute.spell(value, origins));
+      });
+    },
   };
 }

@@ -1,6 +1,6 @@
 /** Hermes writes calls and results as tagged stretches of a message's text. A part's path ends in its stretch's index. */
 import { type Change, patch, set } from '../../json/patch.js';
-import { stringify } from '../../json/text.js';
+import { stringify, textOf } from '../../json/text.js';
 import { asObject, asString, type Path } from '../../json/value.js';
 import type { Message, Part } from '../../transcript/model.js';
 import { isBlank } from '../../transcript/notes.js';
@@ -14,7 +14,7 @@ export const responseTag = (name: string | undefined, content: string): string =
 
 function tagOf({ role, raw }: Message): string | undefined {
   // Some datasets put results in the human's turn.
-  if (role === 'user') return String(raw.value).trimStart().startsWith('<tool_response>') ? TAGS.tool : undefined;
+  if (role === 'user') return textOf(raw.value).trimStart().startsWith('<tool_response>') ? TAGS.tool : undefined;
   return role === 'assistant' || role === 'tool' ? TAGS[role] : undefined;
 }
 

@@ -1,6 +1,6 @@
 /** ShareGPT training data, with calls as entries of their own or in Hermes tags. Neither has ids. */
 import { set } from '../../json/patch.js';
-import { parseExact } from '../../json/text.js';
+import { parseExact, textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
 import type { Message, Role, Site, Transcript } from '../../transcript/model.js';
 import { readContent, spellText } from '../common/content.js';
@@ -24,7 +24,7 @@ function roleOf({ from }: JsonObject): Role | undefined {
 }
 
 const hasCallTag = (entry: JsonObject): boolean =>
-  roleOf(entry) === 'assistant' && String(entry.value).includes('<tool_call>');
+  roleOf(entry) === 'assistant' && textOf(entry.value).includes('<tool_call>');
 
 function recognize(entry: JsonObject): Evidence {
   const role = entry.from !== undefined && 'value' in entry ? roleOf(entry) : undefined;

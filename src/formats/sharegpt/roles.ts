@@ -9,7 +9,7 @@ import { parseLiteral } from './python.js';
 const WHOLE: Path = [];
 const VALUE: Path = ['value'];
 
-export const isCallEntry = ({ from }: Message['raw']): boolean => /^function_call$/i.test(String(from));
+export const isCallEntry = ({ from }: Message['raw']): boolean => /^function_call$/i.test(textOf(from));
 
 export function readEntry(message: Message, previous: Message | undefined): void {
   if (isCallEntry(message.raw)) readCalls(message);

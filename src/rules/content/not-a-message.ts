@@ -1,21 +1,34 @@
 import { entriesOf } from '../../formats/common/messages.js';
-import { isObject } from '../../json/value.js';
+import { isMessage } from '../../formats/detect.js';
+import { asObject, isObject, valueAt } from '../../json/value.js';
 import { assistant, gpt, user } from '../examples.js';
 import type { Rule } from '../rule.js';
 
 export const notAMessage: Rule = {
   name: 'not-a-message',
   summary:
-    'An entry of the history has no role, or is not an object. In a log it is a warning, and bookkeeping records pass in silence.',
+    'An entry of the history has no role, or is not an object. In a log that is a warning, as an unknown role always is, and bookkeeping records pass in silence.',
   refusals: { chat: "Missing required parameter: 'messages[…].role'." },
   example: { broken: gpt([user(), { content: 'High at 06:10.' }]), mended: gpt([user(), assistant()]) },
-  check({ transcript }, report) {
-    const { messages, list, purpose, format } = transcript;
+  check({ transcript, options }, report) {
+    const { root, messages, list, inner, purpose, format } = transcript;
+    // Providers gain roles, so an unknown one is no sure fault.
+    for (const at of messages) {
+      if (at.role !== 'other' || typeof at.raw.role !== 'string') continue;
+      report({ at, field: ['role'], message: `the role is not one that ${format.name} has`, doubtful: true });
+    }
     const entries = entriesOf(transcript);
     if (entries.length <= messages.length) return;
     const read = new Set<unknown>(messages.map(({ raw }) => raw));
     entries.forEach((entry, slot) => {
-      if (read.has(entry) || entry === undefined) return;
+      if (read.has(entry)) return;
+      const wrapper = inner.length > 0 && options.path === undefined ? valueAt(root, [...list, slot]) : undefined;
+      if (Object.values(asObject(wrapper)).some(isMessage)) {
+        const message = `this entry has its message elsewhere than under ${inner.join('.')}: choose with --path`;
+        report({ field: [...list, slot], message });
+        return;
+      }
+      if (entry === undefined) return;
       const bookkeeping =
         isObject(entry) && !['content', 'parts', 'messages', 'tool_calls'].some((key) => key in entry);
       if (bookkeeping && purpose !== 'request') return;

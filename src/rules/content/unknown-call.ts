@@ -1,5 +1,6 @@
 import { entriesOf } from '../../formats/common/messages.js';
 import { rivalFor } from '../../formats/detect.js';
+import { textOf } from '../../json/text.js';
 import { isContainer, isObject, isPresent } from '../../json/value.js';
 import type { Message, Part } from '../../transcript/model.js';
 import { assistant, calling, chatCall, tool, user } from '../examples.js';
@@ -45,7 +46,8 @@ function isUnreadCall(part: Part): boolean {
 }
 
 function hasCallField({ role, raw, parts }: Message): boolean {
-  if (role === 'other') return CALL_TYPE.test(String(raw.role)) || raw.role === 'observation';
+  if (role === 'other') return CALL_TYPE.test(textOf(raw.role)) || raw.role === 'observation';
+  if (role === 'tool') return parts.length > 0 && parts.every(({ kind }) => kind === 'text');
   if (role !== 'assistant' || parts.some((part) => part.kind === 'call')) return false;
   if (isPresent(raw.tool_calls) && !Array.isArray(raw.tool_calls)) return true;
   return CALL_FIELDS.some((field) => isContainer(raw[field]) && Object.keys(raw[field]).length > 0);

@@ -4,12 +4,14 @@ import { damage, harms, showsOwners } from './damage.js';
 import * as frameworks from './frameworks.js';
 import * as providers from './providers.js';
 import { plans, scriptOf } from './script.js';
+import * as sessions from './sessions.js';
 
 export const DIALECTS = Object.entries({ ...providers, ...frameworks }).filter(([, { spell }]) => spell);
+export const SESSIONS = Object.entries(sessions);
 
 /** Each puts a history into a value, and finds it there again. */
 const ENVELOPES = {
-  list: { wrap: (list) => list, unwrap: (value) => value },
+  list: { wrap: (list) => list, unwrap: (value, { sent }) => sent?.(value) ?? value },
   body: {
     wrap: (list, { key = 'messages', request }, model, system) => request?.(list, model, system) ?? { [key]: list },
     unwrap: (value, { key = 'messages' }) => value[key],
@@ -18,6 +20,10 @@ const ENVELOPES = {
   events: {
     wrap: (list) => ({ events: list.map((message, at) => ({ at, message })) }),
     unwrap: (value) => value.events.map(({ message }) => message),
+  },
+  spans: {
+    wrap: (list) => [{ attributes: { 'gen_ai.input.messages': JSON.stringify(list) } }],
+    unwrap: ([{ attributes }]) => JSON.parse(attributes['gen_ai.input.messages']),
   },
   span: {
     wrap(list) {
@@ -28,9 +34,10 @@ const ENVELOPES = {
   },
 };
 
-function envelopesOf({ format, requestOnly }) {
+function envelopesOf({ format, requestOnly, sent }) {
+  if (sent) return ['list'];
   if (requestOnly) return ['body'];
-  return ['list', 'body', 'body', 'wrapper', 'events', ...(format === 'otel' ? ['span', 'span'] : [])];
+  return ['list', 'body', 'body', 'wrapper', 'events', ...(format === 'otel' ? ['span', 'spans'] : [])];
 }
 
 export function samples(dialect, { damaged = true, envelopes = envelopesOf(dialect) } = {}) {
@@ -56,7 +63,7 @@ function sampleOf(dialect, { plan, harms, envelope, model }) {
     format: dialect.format,
     model: isRequest ? model : undefined,
     input,
-    list,
+    list: dialect.sent?.(list) ?? list,
     damaged: harms.length > 0,
     listIn: (value) => unwrap(value, dialect),
     showsOwners: showsOwners(harms, plan, dialect.can),

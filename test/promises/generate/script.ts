@@ -65,7 +65,7 @@ export function scriptOf(plan, can, endsOnUser) {
       structured: wanted.structured,
     };
     made.push({ name, number, ...output });
-    const id = `call_${plan.reusesIds ? place : key}`;
+    const id = `call_${plan.reusesIds && can.reuseIds !== false ? place : key}`;
     return [
       { kind: 'call', key, id, name, input: { path: marker('C', number) } },
       { kind: 'result', key, id, name, ...output },

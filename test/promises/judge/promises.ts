@@ -4,8 +4,11 @@ import { read } from './read.js';
 
 /** As in `Q12`: the kind of content, and its number. */
 export const markersIn = (text) => [...text.matchAll(/SECRET([A-Z]\d+)X/g)].map(([, marker]) => marker);
+/** A note, such as a digest or a result that had no call, belongs to no turn. */
 const markersOf = (format, list) =>
-  read(format, list).flatMap(({ items }) => items.flatMap(({ text }) => markersIn(text)));
+  read(format, list).flatMap(({ items }) =>
+    items.flatMap(({ kind, text }) => (kind === 'text' && text.startsWith('[convopack') ? [] : markersIn(text))),
+  );
 const ofKinds = (kinds) => (marker) => kinds.includes(marker[0]);
 
 /** Thinking and half of what a server ran may go; nothing else may. */
@@ -38,10 +41,7 @@ export function unfenced(format, list) {
 
 /** What was kept of a turn whose question was not. */
 export function unasked(format, before, after) {
-  // A result that had no call belongs to no turn.
-  const all = read(format, before)
-    .flatMap(({ items }) => items.flatMap(({ text }) => (text.startsWith('[convopack') ? [] : markersIn(text))))
-    .filter(ofKinds('QACRS'));
+  const all = markersOf(format, before).filter(ofKinds('QACRS'));
   const kept = new Set(markersOf(format, after));
   const isUnique = (marker) => all.indexOf(marker) === all.lastIndexOf(marker);
   return all.filter((marker, index) => {

@@ -128,11 +128,14 @@ function langchain(message) {
 
 const SHAREGPT_ROLES = { human: 'user', gpt: 'assistant', function_call: 'assistant', observation: 'tool' };
 
-function sharegpt({ from, value }) {
+function sharegpt({ from, value }, previous) {
   const role = SHAREGPT_ROLES[from] ?? from;
   const callIn = ({ name, arguments: input }) => call(undefined, name, input);
   if (from === 'function_call') return { role, items: [JSON.parse(value)].flat().map(callIn) };
-  if (from === 'observation') return { role, items: [result(undefined, value)] };
+  if (from === 'observation') {
+    const answersList = previous?.from === 'function_call' && previous.value.startsWith('[');
+    return { role, items: (answersList ? JSON.parse(value) : [value]).map((output) => result(undefined, output)) };
+  }
   const pieces = from === 'gpt' || from === 'tool' ? value.split(/(<tool_\w+>.*?<\/tool_\w+>)/s) : [value];
   const items = pieces.flatMap((piece) => {
     const [, tag, body] = (role !== 'user' && /^<tool_(\w+)>(.*)<\/tool_\w+>$/s.exec(piece)) || [];
@@ -166,4 +169,4 @@ const READERS = {
 };
 
 export const read = (format, list) =>
-  list.flatMap((raw) => [READERS[format](raw)].flat().map((message) => ({ ...message, raw })));
+  list.flatMap((raw, index) => [READERS[format](raw, list[index - 1])].flat().map((message) => ({ ...message, raw })));
