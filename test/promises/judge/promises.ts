@@ -33,7 +33,7 @@ export function unfenced(format, list) {
   return read(format, list).flatMap(({ role, items }) =>
     items.flatMap(({ kind, text }) => {
       if (kind === 'result') return [];
-      const isLabelled = role === 'user' && /^\[convopack: .*tool output/.test(text);
+      const isLabelled = role === 'user' && /^\[convopack: .*tool output/m.test(text);
       return markersIn(isLabelled ? text.replace(/^(`{3,})\n.*?\n\1$/gms, '') : text).filter(ofKinds('R'));
     }),
   );
