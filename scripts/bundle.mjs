@@ -1,4 +1,5 @@
 // Bundles the CLI, or the program of its worker threads.
+import { readFileSync, writeFileSync } from 'node:fs';
 import { build } from 'esbuild';
 
 /** What the libraries load at once and seldom use. Together these take Node longer to load than a small run takes. */
@@ -22,8 +23,8 @@ const deferBuiltins = {
 const ENTRIES = { main: 'src/cli/main.ts', worker: 'src/cli/threads/worker.ts' };
 
 /** `wrapper` is text to put around the code. */
-export function bundle(name, outfile, { plugins = [], wrapper: [opening, closing] = ['', ''] } = {}) {
-  return build({
+export async function bundle(name, outfile, { plugins = [], wrapper: [opening, closing] = ['', ''] } = {}) {
+  await build({
     entryPoints: [ENTRIES[name]],
     outfile,
     bundle: true,
@@ -42,4 +43,7 @@ export function bundle(name, outfile, { plugins = [], wrapper: [opening, closing
     lineLimit: 200,
     logLevel: 'warning',
   });
+  // esbuild escapes what is not ASCII everywhere but in regular expressions.
+  const escaped = (character) => `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
+  writeFileSync(outfile, readFileSync(outfile, 'utf8').replace(/[\u0080-\uffff]/g, escaped));
 }
