@@ -6,5 +6,7 @@ export default defineConfig(({ mode }) => ({
     include: [mode === 'install' ? 'test/**/*.install.ts' : 'test/**/*.test.ts'],
     testTimeout: mode === 'install' ? 400_000 : 120_000,
     hookTimeout: 300_000,
+    // The default leaves a core idle, which on two doubles the time.
+    maxWorkers: '100%',
   },
 }));
