@@ -47,6 +47,8 @@ async function rewritten(args, log) {
   return stdout;
 }
 
+const tokensIn = async (log) => JSON.parse(await rewritten(['stats', '--format', 'json'], log)).tokens;
+
 async function repairs(client, log, model) {
   const request = await resumeValid(client, await rewritten(['repair'], log), { model });
   const prompts = new Set(log.toString().match(/(?<=")U\d(?= )/g));
@@ -58,7 +60,7 @@ async function repairs(client, log, model) {
 async function packs(client, original, model) {
   const repaired = await rewritten(['repair'], original);
   const before = await resumeValid(client, inflated(repaired, 100), { model });
-  const { tokens } = JSON.parse(await rewritten(['stats', '--format', 'json'], repaired));
+  const tokens = await tokensIn(repaired);
   const least = Number(/would do is (\d+)/.exec((await convopack(['pack', '-b', '1'], repaired)).stderr)[1]);
   const sizes = [];
   for (const share of [0.7, 0.35, 0.05]) {
@@ -84,7 +86,7 @@ async function compactsUnlessPacked(client) {
 }
 
 /** A fork points into its parent by byte offset, so it shows whether an edit in place moved anything. */
-async function keepsForks(log, args) {
+async function keepsForks(log, command) {
   const run = folder();
   await resume('codex', log, { run });
   const indexed = readFileSync(join(run, 'after.jsonl'));
@@ -101,7 +103,8 @@ async function keepsForks(log, args) {
 
   const file = join(run, 'session.jsonl');
   writeFileSync(file, indexed);
-  const { status, stderr } = await convopack([...args, '--write', file]);
+  const budget = command === 'pack' ? ['-b', String((await tokensIn(indexed)) - 100)] : [];
+  const { status, stderr } = await convopack([command, ...budget, '--write', file]);
   assert.equal(status, 0, stderr);
   const edited = readFileSync(file);
   assert.ok(!edited.equals(indexed), 'nothing was edited');
@@ -123,9 +126,9 @@ for (const client of ['claude', 'codex', 'pi']) {
     add('pack', file, () => packs(client, readFileSync(file), modelFor(file)));
   }
   if (client !== 'codex') continue;
-  add('in-place', 'pack', () => keepsForks(sample('tool-loop'), ['pack', '-b', '600']));
+  add('in-place', 'pack', () => keepsForks(sample('tool-loop'), 'pack'));
   for (const name of ['torn-middle-line', 'two-records-one-line', 'nul-bytes', 'duplicate-result']) {
-    add('in-place', name, () => keepsForks(sample(`damaged/${name}`), ['repair']));
+    add('in-place', name, () => keepsForks(sample(`damaged/${name}`), 'repair'));
   }
 }
 
