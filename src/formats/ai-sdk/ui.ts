@@ -3,11 +3,11 @@
 import { type Change, remove, set } from '../../json/patch.js';
 import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
-import { idSource } from '../../transcript/ids.js';
 import type { Message, Part } from '../../transcript/model.js';
+import { storeList } from '../../transcript/store-list.js';
 import { jsonOutput, readBlock, readContent, spellBlocks, spellText, textBlock } from '../common/content.js';
 import { idOf, modelField, readMessages, readPreamble, roleField, transcriptAt } from '../common/messages.js';
-import { Evidence, type Format } from '../format.js';
+import { Evidence, type Format, type Placed } from '../format.js';
 import { readReasoning } from './reasoning.js';
 
 /** These are for display, and are not sent. */
@@ -79,6 +79,18 @@ function removeEmptySteps({ raw }: Message, changes: Change[]): Change[] {
   return [...changes, ...emptied.flat().map(({ index }) => remove(['parts', index]))];
 }
 
+/** Clients key their lists by a message's id, so each new message gets one of its own. */
+function withIds(sequence: readonly Placed[]): Placed[] {
+  const taken = new Set(sequence.map(({ raw }) => raw.id));
+  let serial = 0;
+  const fresh = (): string => {
+    do serial++;
+    while (taken.has(`convopack-${serial}`));
+    return `convopack-${serial}`;
+  };
+  return sequence.map((placed) => (placed.source ? placed : { raw: { id: fresh(), ...placed.raw } }));
+}
+
 export const aiSdkUi: Format = {
   name: 'ai-sdk-ui',
   turns: { results: 'next-run' },
@@ -100,10 +112,7 @@ export const aiSdkUi: Format = {
   },
 
   write: {
-    message(role, content, transcript) {
-      const parts = spellBlocks(content);
-      return { id: `convopack-${idSource(transcript)(spellText(content))}`, role, parts };
-    },
+    message: (role, content) => ({ role, parts: spellBlocks(content) }),
     text: textBlock,
     // A part can only be closed as a success or as an error, and its text says that it was neither.
     answerInPlace: ({ path, input }, text) => [
@@ -115,5 +124,6 @@ export const aiSdkUi: Format = {
     content: ({ path, isError }, content) => [set([...path, isError ? 'errorText' : 'output'], spellText(content))],
     id: ({ path }, id) => [set([...path, 'toolCallId'], id)],
     settle: removeEmptySteps,
+    store: (transcript, sequence, origins) => storeList(transcript, withIds(sequence), origins),
   },
 };

@@ -75,10 +75,10 @@ function resultIn(message: Message, path: Path, raw: string, body: string): Part
 }
 
 export function joinStretches(stretches: readonly unknown[]): string {
-  return stretches.reduce<string>(
-    (text, stretch) => text + (text.endsWith('>') && String(stretch).startsWith('<') ? '\n' : '') + stretch,
-    '',
-  );
+  const texts = stretches.map(textOf);
+  return texts
+    .map((text, index) => (text.startsWith('<') && texts[index - 1]?.endsWith('>') ? `\n${text}` : text))
+    .join('');
 }
 
 /** Turns changes to stretches into one change to the text. */

@@ -1,3 +1,4 @@
+import { lazy } from '../../lists.js';
 import type { Edit } from '../../transcript/edits.js';
 import type { Message } from '../../transcript/model.js';
 import { isFromPerson } from '../../transcript/notes.js';
@@ -12,16 +13,26 @@ export const lateSystemMessage: Rule = {
   alsoKnownAs: ["Unexpected role 'system' after role 'tool'"],
   example: { broken: [user(), assistant(), system(), user('And at Cork?')], options: { target: 'mistral' } },
   check({ transcript: { messages } }, report) {
+    const places = lazy(() => placesIn(messages));
     let previous: Message | undefined;
     for (const at of messages) {
       if (at.role !== 'system') previous = at;
       if (at.role !== 'system' || (previous?.role !== 'assistant' && previous?.role !== 'tool')) continue;
       const fix = (): Edit[] => {
-        const next = messages.find((message) => message.index > at.index && isFromPerson(message));
-        const before = next ? next.index + 1 : messages.findIndex(({ role }) => role !== 'system');
+        const before = places()[at.index] ?? 0;
         return [{ op: 'move-message', target: at, before }];
       };
       report({ at, message: `a system message follows a message of the ${previous.role}`, fix });
     }
   },
 };
+
+/** For each message, where a system message that stands there may go. */
+function placesIn(messages: readonly Message[]): number[] {
+  let place = messages.findIndex(({ role }) => role !== 'system');
+  const places = messages.toReversed().map((message) => {
+    if (isFromPerson(message)) place = message.index + 1;
+    return place;
+  });
+  return places.reverse();
+}
