@@ -2,6 +2,7 @@ import type { RepairOptions } from '../options.js';
 import { modelNamed } from '../targets/models.js';
 import { isGuess, staleReasoning } from '../transcript/reasoning.js';
 import type { Revision } from '../transcript/revision.js';
+import { misreading } from './misreading.js';
 import { fails, judge, type Verdict } from './validate.js';
 
 export interface Repaired {
@@ -36,7 +37,9 @@ export function repair(
           first.check.rule.name,
         )
       : stripStaleReasoning(revision, options);
-    if (next === revision || pass === MAX_PASSES) return { revision, verdicts };
+    if (next === revision || pass === MAX_PASSES) {
+      return { revision, verdicts: verdicts.concat(misreading(revision, options, verdicts)) };
+    }
     revision = next;
   }
 }

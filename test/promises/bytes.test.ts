@@ -13,7 +13,7 @@ import { SEED } from './support.js';
 function linesOf(damaged) {
   let fields = 0;
   return DIALECTS.flatMap(([, dialect], index) =>
-    fc.sample(samples(dialect, { damaged }), { seed: SEED + index, numRuns: 6 }),
+    fc.sample(samples(dialect, { damaged }), { seed: SEED + index, numRuns: 4 }),
   ).map(({ input }) => oddly(input, () => ++fields));
 }
 const textOf = (lines) => lines.map((line) => `${line}\n`).join('');

@@ -63,6 +63,13 @@ test('an AI SDK tool set marks the format before any call is made', () => {
   expect(stats({ ...body, tools }).tokens).toBeGreaterThan(stats(body).tokens);
 });
 
+test('an output that would fail as the format it now seems to be is not called valid', () => {
+  const orphan = { type: 'tool-result', toolCallId: 'a', output: { type: 'text', value: '2 mm' } };
+  const { output, findings } = repair([U(), A(null), { role: 'tool', content: [orphan] }]);
+  expect(findings).toMatchObject([{ rule: 'unclear-format', message: expect.stringContaining('--from ai-sdk') }]);
+  expect([validate(output).valid, validate(output, { from: 'ai-sdk' }).valid]).toEqual([false, true]);
+});
+
 test.each([
   [new URL('https://example.com/radar.png'), 'https://example.com/radar.png'],
   [Uint8Array.of(1, 2, 3), 'data:image/png;base64,AQID'],

@@ -48,6 +48,7 @@ export function readParts(message: Message): void {
     });
     return;
   }
+  message.name = asString(fields.name);
   readContent(message, contentPath, fields.content, readBlock);
   if (message.role === 'assistant') for (const call of callsOf(message, form)) message.parts.push(call);
 }

@@ -23,7 +23,7 @@ export const notAMessage: Rule = {
     entries.forEach((entry, slot) => {
       if (read.has(entry)) return;
       const wrapper = inner.length > 0 && options.path === undefined ? valueAt(root, [...list, slot]) : undefined;
-      if (Object.values(asObject(wrapper)).some(isMessage)) {
+      if (isObject(wrapper) && [wrapper, entry].some(wrapsMessage)) {
         const message = `this entry has its message elsewhere than under ${inner.join('.')}: choose with --path`;
         report({ field: [...list, slot], message });
         return;
@@ -40,3 +40,5 @@ export const notAMessage: Rule = {
     });
   },
 };
+
+const wrapsMessage = (value: unknown): boolean => Object.values(asObject(value)).some(isMessage);

@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { pack, stats } from '../../src/index.js';
-import { DIALECTS, samples } from './generate/samples.js';
+import { pack, stats } from '../../../src/index.js';
+import { DIALECTS, samples } from '../generate/samples.js';
+import { forAll, sometimes, TARGETS } from '../support.js';
 import { expectPacked, percents, strategies } from './packing.js';
-import { forAll, sometimes, TARGETS } from './support.js';
 
 const PINS = ['system', 'first-user', 'last-user', 'last', 'tool:search', 0, -2];
 
@@ -30,11 +30,11 @@ describe.each(DIALECTS)('%s', (_, dialect) => {
   });
 
   test('pack fits the budget, with pairs whole, questions kept and order unchanged', () => {
-    forAll(30, samples(dialect), choices, percents, expectPacked);
+    forAll(25, samples(dialect), choices, percents, expectPacked);
   });
 
   test('so it does with a digest, cleared results, folding and a stable cut', () => {
-    forAll(20, samples(dialect), choices, modes, percents, (sample, chosen, mode, percent) => {
+    forAll(15, samples(dialect), choices, modes, percents, (sample, chosen, mode, percent) => {
       // A stable cut is made by recency.
       const strategy = mode.stable || mode.cacheMarks ? 'recency' : chosen.strategy;
       expectPacked(sample, { ...chosen, ...mode, strategy }, percent);

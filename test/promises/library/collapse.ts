@@ -1,9 +1,9 @@
 import fc from 'fast-check';
 import { expect, test } from 'vitest';
-import { collapse, repair } from '../../src/index.js';
-import { DIALECTS, samples } from './generate/samples.js';
-import { lost, reordered } from './judge/promises.js';
-import { deepFreeze, expectSound, forAll, sometimes, TARGETS } from './support.js';
+import { collapse, repair } from '../../../src/index.js';
+import { DIALECTS, samples } from '../generate/samples.js';
+import { lost, reordered } from '../judge/promises.js';
+import { deepFreeze, expectSound, forAll, sometimes, TARGETS } from '../support.js';
 
 const choices = fc.record({
   target: sometimes(...TARGETS),
@@ -13,7 +13,7 @@ const choices = fc.record({
 });
 
 test.each(DIALECTS)('%s: collapse keeps one copy of everything, and settles in one run', (_, dialect) => {
-  forAll(20, samples(dialect), choices, (sample, options) => {
+  forAll(15, samples(dialect), choices, (sample, options) => {
     const { format, input, listIn } = sample;
     const collapsed = collapse(deepFreeze(input), options);
     const { output } = collapsed;

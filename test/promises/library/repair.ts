@@ -1,10 +1,10 @@
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { repair, validate } from '../../src/index.js';
-import { DIALECTS, samples } from './generate/samples.js';
-import { faultsOf } from './judge/faults.js';
-import { lost, reordered } from './judge/promises.js';
-import { deepFreeze, errorsOf, expectSound, forAll, sometimes, TARGETS } from './support.js';
+import { repair, validate } from '../../../src/index.js';
+import { DIALECTS, samples } from '../generate/samples.js';
+import { faultsOf } from '../judge/faults.js';
+import { lost, reordered } from '../judge/promises.js';
+import { deepFreeze, errorsOf, expectSound, forAll, sometimes, TARGETS } from '../support.js';
 
 const choices = fc.record({
   target: sometimes(...TARGETS),

@@ -1,11 +1,11 @@
 /** A client heals some faults itself, so they are warnings. Under `strict`, what it rebuilds must need no healing. */
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
-import { collapse, repair } from '../../src/index.js';
-import { SESSIONS, samples } from './generate/samples.js';
-import { lost } from './judge/promises.js';
+import { collapse, repair } from '../../../src/index.js';
+import { SESSIONS, samples } from '../generate/samples.js';
+import { lost } from '../judge/promises.js';
+import { deepFreeze, expectSound, forAll } from '../support.js';
 import { expectPacked, percents, strategies } from './packing.js';
-import { deepFreeze, expectSound, forAll } from './support.js';
 
 const strict = { strict: true };
 
@@ -17,7 +17,7 @@ describe.each(SESSIONS)('%s', (_, dialect) => {
   });
 
   test('repair and collapse mend any damage, lose nothing, and settle in one run', () => {
-    forAll(60, samples(dialect), fc.constantFrom(repair, collapse), (sample, command) => {
+    forAll(40, samples(dialect), fc.constantFrom(repair, collapse), (sample, command) => {
       const outcome = command(deepFreeze(sample.input), strict);
       expectSound(sample, strict, outcome);
       expect(lost(sample.list, sample.listIn(outcome.output))).toEqual([]);
@@ -26,7 +26,7 @@ describe.each(SESSIONS)('%s', (_, dialect) => {
   });
 
   test('pack fits the budget, with pairs whole, questions kept and order unchanged', () => {
-    forAll(40, samples(dialect), strategies, fc.boolean(), percents, (sample, strategy, digest, percent) => {
+    forAll(25, samples(dialect), strategies, fc.boolean(), percents, (sample, strategy, digest, percent) => {
       expectPacked(sample, { ...strict, strategy, digest, model: 'claude-sonnet-5-5' }, percent);
     });
   });

@@ -1,8 +1,8 @@
 import fc from 'fast-check';
 import { expect } from 'vitest';
-import { BudgetError, pack, repair, stats } from '../../src/index.js';
-import { lost, reordered, unasked } from './judge/promises.js';
-import { deepFreeze, expectSound } from './support.js';
+import { BudgetError, pack, repair, stats } from '../../../src/index.js';
+import { lost, reordered, unasked } from '../judge/promises.js';
+import { deepFreeze, expectSound } from '../support.js';
 
 const everyOther = (units) => units.filter(({ index }) => index % 2 === 1);
 
