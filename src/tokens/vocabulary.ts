@@ -28,7 +28,7 @@ export function loadVocabulary(encoding: Encoding): Vocabulary {
   /** Makes sure that these elements of one of the arrays below have been read. */
   function fetch({ byteOffset, BYTES_PER_ELEMENT }: Int32Array | Uint8Array, index: number, count: number): void {
     if (--readsLeft > 0) file.read(table, byteOffset + index * BYTES_PER_ELEMENT, count * BYTES_PER_ELEMENT);
-    else {
+    else if (readsLeft === 0) {
       file.read(table, 0, table.length);
       file.close();
     }
@@ -48,11 +48,22 @@ export function loadVocabulary(encoding: Encoding): Vocabulary {
   const starts = words(tokens + 1);
   const spellings = table.subarray(offset);
 
+  /** All that a search for this hash may look at. It is apart from the search, so as not to slow that down. */
+  function fetchCandidates(hash: number): void {
+    for (let slot = hash >>> (32 - bits); ; slot = (slot + 1) & (slots.length - 1)) {
+      fetch(slots, slot, 1);
+      const entry = slots[slot] as number;
+      if (entry === 0) return;
+      if ((entry ^ (hash << RANK_BITS)) >>> RANK_BITS !== 0) continue;
+      const rank = (entry & (NO_RANK - 1)) - 1;
+      fetch(starts, rank, 2);
+      fetch(spellings, starts[rank] as number, (starts[rank + 1] as number) - (starts[rank] as number));
+    }
+  }
+
   function spells(rank: number, bytes: Uint8Array, start: number, end: number): boolean {
-    if (readsLeft > 0) fetch(starts, rank, 2);
     const distance = (starts[rank] as number) - start;
     if (starts[rank + 1] !== end + distance) return false;
-    if (readsLeft > 0) fetch(spellings, start + distance, end - start);
     for (let at = start; at < end; at++) if (bytes[at] !== spellings[at + distance]) return false;
     return true;
   }
@@ -60,8 +71,8 @@ export function loadVocabulary(encoding: Encoding): Vocabulary {
   function rankOf(bytes: Uint8Array, start: number, end: number): number {
     let hash = 1;
     for (let at = start; at < end; at++) hash = Math.imul(hash ^ (bytes[at] as number), 0x9e3779b1);
+    if (readsLeft > 0) fetchCandidates(hash);
     for (let slot = hash >>> (32 - bits); ; slot = (slot + 1) & (slots.length - 1)) {
-      if (readsLeft > 0) fetch(slots, slot, 1);
       const entry = slots[slot] as number;
       if (entry === 0) return NO_RANK;
       if ((entry ^ (hash << RANK_BITS)) >>> RANK_BITS !== 0) continue;

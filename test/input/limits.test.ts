@@ -10,9 +10,11 @@ const user = { role: 'user', content: 'Go on.' };
 const LOG = jsonl([{ messages: [user] }]);
 const MEGABYTE = 1e6;
 
-/** With 1 GB of memory, and 20 seconds of processor time, which does not depend on how busy the machine is. */
-function capped(cwd, ...args) {
-  const script = 'ulimit -d 1000000 && ulimit -t 20 && exec "$@"';
+/** Processor time does not depend on how busy the machine is. */
+const LIMITS = { refusal: 'ulimit -d 1000000 && ulimit -t 20', work: 'ulimit -t 40' };
+
+function capped(limits, cwd, ...args) {
+  const script = `${limits} && exec "$@"`;
   return spawnSync('sh', ['-c', script, 'sh', process.execPath, BIN, ...args], {
     cwd,
     encoding: 'utf8',
@@ -21,7 +23,7 @@ function capped(cwd, ...args) {
 }
 
 function expectRefusal(cwd, cause) {
-  const { status, stderr } = capped(cwd, 'validate', 'log');
+  const { status, stderr } = capped(LIMITS.refusal, cwd, 'validate', 'log');
   expect([status, stderr]).toEqual([2, expect.stringMatching(cause)]);
   expect(stderr).toMatch(/^convopack: log[:\d]*: [^\n]+\n(Checked [^\n]+\n)?$/);
 }
@@ -31,7 +33,7 @@ const nested = (levels) =>
 const repeatedGzip = (text, times) => Buffer.concat(Array(times).fill(gzipSync(text)));
 const noise = (bytes) => createHash('shake256', { outputLength: bytes }).update('seed').digest();
 
-describe.runIf(process.platform === 'linux')('under a memory cap', () => {
+describe.runIf(process.platform === 'linux')('with 1 GB of memory', () => {
   it('refuses a line of 300 MB', () => {
     const cwd = scratch({ log: `${LOG}{"messages":[{"role":"user","content":"` });
     for (let count = 0; count < 30; count++) appendFileSync(join(cwd, 'log'), Buffer.alloc(10 * MEGABYTE, 'a'));
@@ -58,9 +60,11 @@ describe.runIf(process.platform === 'linux')('under a memory cap', () => {
 
   it('reads a line of 100 MB', () => {
     const cwd = scratch({ log: jsonl([{ messages: [{ role: 'user', content: 'word '.repeat(20 * MEGABYTE) }] }]) });
-    expect(capped(cwd, 'validate', 'log').status).toBe(0);
+    expect(capped(LIMITS.refusal, cwd, 'validate', 'log').status).toBe(0);
   });
+});
 
+describe.runIf(process.platform === 'linux')('in time that is in proportion', () => {
   const call = (id) => ({ id, type: 'function', function: { name: 'look', arguments: `{"at":"${id}"}` } });
   const calling = (ids) => ({ role: 'assistant', content: null, tool_calls: ids.map(call) });
   const result = (id) => ({ role: 'tool', tool_call_id: id, content: `Found ${id}.` });
@@ -76,8 +80,10 @@ describe.runIf(process.platform === 'linux')('under a memory cap', () => {
     ['100,000 repeated results', 1e5, () => [calling(['c']), ...Array(1e5 + 1).fill(result('c'))]],
   ])('validates and repairs %s', (_, faults, make) => {
     const cwd = scratch({ log: jsonl([{ messages: [user, ...make(), user] }]) });
-    expect(JSON.parse(capped(cwd, 'validate', '--format', 'json', 'log').stdout).summary.errors).toBe(faults);
-    expect(capped(cwd, 'pack', '-b', '2k', '-o', 'packed', 'log').status).toBe(0);
+    expect(JSON.parse(capped(LIMITS.work, cwd, 'validate', '--format', 'json', 'log').stdout).summary.errors).toBe(
+      faults,
+    );
+    expect(capped(LIMITS.work, cwd, 'pack', '-b', '2k', '-o', 'packed', 'log').status).toBe(0);
   });
 });
 

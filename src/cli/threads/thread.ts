@@ -19,7 +19,8 @@ export class Thread<R> {
   constructor(job: number, settings: unknown) {
     const { program, isSource } = workerProgram();
     // V8 would reserve 128 MB of addresses for each thread's code, which counts against `ulimit -v`.
-    const resourceLimits = { codeRangeSizeMb: 32 };
+    // It would also go on doubling the space for new objects through a long run, though few outlive their line.
+    const resourceLimits = { codeRangeSizeMb: 32, maxYoungGenerationSizeMb: 12 };
     this.worker = new Worker(program, { eval: isSource, workerData: { job, settings }, resourceLimits })
       .on('message', (posted: Posted<R>) => this.answer(fromPosted(posted)))
       .on('error', (error) => this.fail(error));
