@@ -43,6 +43,7 @@ test.each([
   ['claude-fable-5', { bindsThinking: false, takesSystemMessages: true }],
   ['claude-fable-5-1', { bindsThinking: true }],
   ['claude-haiku-5-5', { bindsThinking: true, refusesPrefill: true }],
+  ['gemini-2.5-pro', { signsCalls: false }],
   ['gemini-3-flash-preview', { family: 'gemini', signsCalls: true }],
   ['gemini-3.5-flash', { signsCalls: true, refusesPrefill: true }],
   ['ministral-8b-latest', { family: 'mistral', bindsThinking: false }],
@@ -54,7 +55,7 @@ test('what a name does not settle stays unknown', () => {
   expect(modelNamed('sonnet').family).toBe('claude');
   expect(modelNamed('sonnet').bindsThinking).toBeUndefined();
   expect(modelNamed('claude-sonnet-5').takesSystemMessages).toBeUndefined();
-  expect(modelNamed('gemini-2.5-pro').signsCalls).toBeUndefined();
+  expect(modelNamed('gemini-flash-latest').signsCalls).toBeUndefined();
   expect(modelNamed('gemini-3.1-pro').refusesPrefill).toBeUndefined();
   for (const name of [undefined, '', 'model', 'constructor', 'helsinki/opus-mt'])
     expect(modelNamed(name)).toBeUndefined();
