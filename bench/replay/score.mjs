@@ -43,10 +43,10 @@ function stepsOf(messages) {
 /** `packerFor(messages)` gives a function from a length and a budget to what is sent, which is nothing for a refusal. */
 export async function replay(trajectories, budgetOf, packerFor) {
   const sum = { steps: 0, needed: 0, missed: 0, sent: 0, cached: 0, budget: 0, broken: 0, refused: 0 };
-  for (const { messages } of trajectories) {
+  for (const { messages, from = 0 } of trajectories) {
     const packer = packerFor(messages);
     let previous = [];
-    for (const step of stepsOf(messages)) {
+    for (const step of stepsOf(messages).filter(({ length }) => length >= from)) {
       const budget = budgetOf(step);
       const sent = await packer(step.length, budget);
       const request = sent ?? [];

@@ -71,7 +71,7 @@ function sessionOf(file) {
   );
 }
 
-/** Each comes with `held`, which is true for the half that nothing was tuned on. */
+/** `held` is true for the half that nothing was tuned on. Steps before `from` belong to the other half. */
 export function trajectories() {
   const logs = shared('corpus/logs');
   const sessions = readdirSync(logs, { recursive: true })
@@ -82,6 +82,8 @@ export function trajectories() {
     ...dataset('swe-agent').map(({ history }) => history),
     ...dataset('swe-gym-openhands').map(({ messages }) => messages),
   ].map((messages) => historyOf(messages.flatMap(fromChat)));
+  const [longest, ...others] = [...sessions, ...swe].sort((a, b) => b.length - a.length);
+  const middle = longest.findIndex(({ role }, place) => role === 'assistant' && place >= longest.length / 2);
   const tasks = dataset('tau-bench-airline');
   const taskIds = [...new Set(tasks.map(({ task_id }) => task_id))];
   return {
@@ -90,9 +92,12 @@ export function trajectories() {
       messages: historyOf(traj.flatMap(fromChat)),
       held: taskIds.indexOf(task_id) % 2 === 1,
     })),
-    // By length, in the order ABBA, so that each half has long sessions.
-    coding: [...sessions, ...swe]
-      .sort((a, b) => b.length - a.length)
-      .map((messages, place) => ({ messages, held: place % 4 === 0 || place % 4 === 3 })),
+    coding: [
+      // The longest has more steps than the rest of a half, so each half gets half of it.
+      { messages: longest.slice(0, middle), held: false },
+      { messages: longest, from: middle, held: true },
+      // The others go by length, in the order AABB.
+      ...others.map((messages, place) => ({ messages, held: place % 4 >= 2 })),
+    ],
   };
 }

@@ -25,6 +25,9 @@ export interface Plan {
 /** In less room than this, a record would be little more than its heading. */
 const SMALLEST_RECORD = 40;
 
+/** A record that fills this much of its allowance leaves too little to be worth planning again for. */
+const WELL_USED = 0.8;
+
 export class Planner {
   private readonly framing: number;
   private readonly window?: () => Window;
@@ -57,7 +60,7 @@ export class Planner {
     const plan = this.planOf(choice, room, this.allowed(room - choice.selection.tokens));
     if (!this.recorder?.elastic) return plan;
     const record = plan.tokens - choice.selection.tokens;
-    if (record < 0 || record > this.allowed() * 0.9) return plan;
+    if (record < 0 || record > this.allowed() * WELL_USED) return plan;
     const fuller = this.chooser.choose(() => room - record);
     const { tokens } = fuller.selection;
     return tokens > choice.selection.tokens ? this.planOf(fuller, room, this.allowed(room - tokens)) : plan;

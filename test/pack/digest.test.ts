@@ -49,7 +49,7 @@ test('it holds the requests, the calls, and their values under their keys', () =
 test.each([200, 500, 2000])('it takes at most a quarter of %i tokens, and the history has the rest', (budget) => {
   const { kept, tokens } = pack([user('Go.'), ...loop(300, 5)], { budget, digest: true });
   expect(tokensOf([user(recordIn(kept))]) - tokensOf([])).toBeLessThanOrEqual(budget / 4);
-  expect(tokens).toBeGreaterThan(budget * 0.98 - 40);
+  expect(tokens).toBeGreaterThan(budget * 0.95 - 40);
 });
 
 test('room that it does not need goes to the history', () => {

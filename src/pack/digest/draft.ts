@@ -9,9 +9,9 @@ import type { Candidate, Ranking, Value } from './rank.js';
 
 /** The shares of the room that go to the first request, and to all requests, before any value is picked. */
 const FIRST_REQUEST_SHARE = 0.4;
-const REQUESTS_SHARE = 0.2;
+const REQUESTS_SHARE = 0.12;
 /** What a call with no values is worth, against a value of its age. */
-const BARE_CALL = 0.3;
+const BARE_CALL = 0.15;
 /** What anything costs beyond its own characters: a separator, and its share of a key and a line. */
 const OVERHEAD = 16;
 /** After so many candidates that do not fit, the room is taken to be full. */

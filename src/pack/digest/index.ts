@@ -7,8 +7,8 @@ import { entriesIn } from './lines.js';
 import { Ranking } from './rank.js';
 
 const FENCE_TOKENS = 5;
-/** The characters of results that are read for each token of the digest. Reading more found no more that was needed. */
-const REACH = 48;
+/** The characters of results that are read for each token of the digest. */
+const REACH = 160;
 /** No more units are read than a digest could have short lines for, and a few more. */
 const LINE_TOKENS = 8;
 const SURE_UNITS = 100;

@@ -1,4 +1,4 @@
-/** How likely each value is to be needed again: by its age, where it came from, and how often it came. */
+/** How likely each value is to be needed again: by its age, its source, its neighbours and how often it came. */
 import { resultText } from '../../transcript/notes.js';
 import type { Loss } from '../record.js';
 import type { Entry } from './entries.js';
@@ -11,8 +11,13 @@ const WEIGHTS: Record<Origin, number> = { request: 3, argument: 3, assistant: 2,
 const HALVING_AGE = 6;
 /** For a call about something that the calls still in view are about too, such as the file being edited. */
 const RELATED = 2;
-/** For a number with no key, which is mostly a line number, a size or a time. */
-const BARE_NUMBER = 0.3;
+/** For an identifier that closely follows ones still in view: the next lines of a file, the next step of a plan. */
+const NEARBY = 30;
+/** How much of that nearness is left after each further identifier. */
+const FADING = 0.92;
+/** For a number or a hash with no key, which is mostly a line number, a size or a time. */
+const NOISE = 0.2;
+const NOISY = /^(?:[\d.]+[a-z]{0,2}|[\da-f]{7,})$/;
 /** For a member of a list that is told elsewhere. A list reads as if it were whole. */
 const LISTED = 0.4;
 /** For a short field that is no identifier, such as a status or a price. */
@@ -34,11 +39,17 @@ export interface Value extends Candidate {
   order: number;
 }
 
+interface Known {
+  value: Value;
+  /** The age of its last mention. It counts once for each entry. */
+  age: number;
+}
+
 export class Ranking {
   readonly entries: Candidate[] = [];
   readonly values: Value[] = [];
-  /** Each identifier met, with the age of its last mention; `null` for those that the reader still has. */
-  private readonly known = new Map<string, { value: Value; age: number } | null>();
+  /** Each identifier met; `null` for those that the reader still has. */
+  private readonly known = new Map<string, Known | null>();
   /** The identifiers that the calls still in view use. */
   private readonly inUse = new Set<string>();
   private order = 0;
@@ -54,10 +65,10 @@ export class Ranking {
       if (left < -reach) continue;
       const output = left > 0 ? (entry.output?.().slice(0, reach) ?? '') : '';
       for (const field of entry.fields) {
-        this.read(candidate, field, field.text.length);
+        this.read(candidate, field);
         left -= field.text.length;
       }
-      if (output !== '') for (const field of fieldsOf(output, 'result')) this.read(candidate, field, output.length);
+      if (output !== '') for (const field of fieldsOf(output, 'result')) this.read(candidate, field);
       // One huge result must not hide all that came before it.
       left -= Math.min(output.length, reach / 4);
     }
@@ -85,30 +96,33 @@ export class Ranking {
     return related;
   }
 
-  /** `size` is that of the text that the field came in: each of many values matters less. */
-  private read(candidate: Candidate, field: Field, size: number): void {
+  private read(candidate: Candidate, field: Field): void {
     const { entry, age } = candidate;
     const { origin, key, text } = field;
-    const score = (candidate.score * WEIGHTS[origin]) / Math.sqrt(Math.sqrt(1 + size / 500));
+    const score = candidate.score * WEIGHTS[origin];
+    let nearness = 0;
     let spare = PLAIN;
     eachIdentifier(text, (identifier, start) => {
-      const worth = key === '' && /^[\d.]+$/.test(identifier) ? score * BARE_NUMBER : score;
-      const isNew = this.mention({ entry, age, score: worth, text: identifier, field, start, order: this.order++ });
-      spare = !isNew && field.listed ? LISTED : 0;
+      const known = this.known.get(identifier);
+      spare = field.listed ? LISTED : 0;
+      if (known !== null && known?.age !== age) {
+        const worth = score * (key === '' && NOISY.test(identifier) ? NOISE : 1 + NEARBY * nearness);
+        if (this.mention({ entry, age, score: worth, text: identifier, field, start, order: this.order++ }, known))
+          spare = 0;
+      }
+      nearness = nearness * FADING + (known === null ? 1 - FADING : 0);
     });
     if (spare > 0 && origin === 'result' && isPlainValue(text))
       this.values.push({ entry, age, score: score * spare, text, field, start: undefined, order: this.order++ });
   }
 
   /** Returns whether the identifier will be listed at this mention. */
-  private mention(value: Value): boolean {
-    const known = this.known.get(value.text);
+  private mention(value: Value, known: Known | undefined): boolean {
     if (known === undefined) {
       this.known.set(value.text, { value, age: value.age });
       this.values.push(value);
       return true;
     }
-    if (known === null || known.age === value.age) return false;
     known.age = value.age;
     const score = known.value.score + value.score;
     // Under a call, a value has a meaning that it lacks in a list of what was mentioned.
