@@ -44,7 +44,7 @@ describe.skipIf(noSharedData).each(['corpus/logs', 'clients/samples'])('the sess
 
 describe.skipIf(noSharedData)('the damaged samples', () => {
   const HEALED = {
-    claude: /dangling-call-end|duplicate-line|duplicate-result|empty-text|lone-surrogate|thinking-only/,
+    claude: /dangling-call-end|duplicate-line|empty-text|lone-surrogate|thinking-only/,
     codex: /dangling|later-round/,
     pi: /dangling|later-round|duplicate-line|empty-text|lone-surrogate/,
   };
