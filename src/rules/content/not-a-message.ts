@@ -1,6 +1,6 @@
 import { entriesOf } from '../../formats/common/messages.js';
 import { isMessage } from '../../formats/detect.js';
-import { asObject, isObject, valueAt } from '../../json/value.js';
+import { asArray, asObject, isObject, valueAt } from '../../json/value.js';
 import { assistant, gpt, user } from '../examples.js';
 import type { Rule } from '../rule.js';
 
@@ -35,7 +35,8 @@ export const notAMessage: Rule = {
       report({
         field: [...list, slot],
         message: `this entry is not a message of ${format.name}, and was not checked`,
-        doubtful: purpose !== 'request',
+        // A list in a message's place hides messages, and could be taken for a conversation of its own.
+        doubtful: purpose !== 'request' && !asArray(entry).some(isMessage),
       });
     });
   },

@@ -97,6 +97,7 @@ const MISTRAL = {
 
 /** What a host wants of a history in any format. */
 const TARGETS = {
+  deepseek: { 'lone reasoning': () => false },
   anthropic: { 'an illegal id': CLAUDE['an illegal id'], 'empty text': BLOCKS['empty text'] },
   bedrock: { 'an illegal id': RULES.bedrock['an illegal id'], 'empty text': BLOCKS['empty text'] },
   gemini: { 'opens on a call': opensOnCall },
