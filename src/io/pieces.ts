@@ -23,7 +23,7 @@ const SEARCH_BYTES = 64 << 20;
 const SEARCH_LINES = 100_000;
 
 export function portionsOf(file: string, source: Source, path: string | undefined): Portion[] | AsyncIterable<Portion> {
-  return source.isWhole ? [{ file, firstLine: 1, bytes: source.head }] : piecesOf(file, source.chunks, path);
+  return source.isWhole ? [{ file, firstLine: 1, bytes: source.head }] : piecesOf(file, source, path);
 }
 
 export function pieceOf(portion: Portion, path: string | undefined): Piece {
@@ -39,17 +39,27 @@ export function pieceBefore(piece: Piece, line: number): Piece {
   return { ...piece, bytes: bytes.subarray(0, end) };
 }
 
-async function* piecesOf(file: string, chunks: AsyncIterable<Buffer>, path: string | undefined): AsyncGenerator<Piece> {
+async function* piecesOf(file: string, source: Source, path: string | undefined): AsyncGenerator<Piece> {
   const sniffer = new Sniffer(path);
   const held: Block[] = [];
   let size = 0;
-  for await (const block of blocksOf(chunks)) {
+  let whole: Buffer | undefined;
+  for await (const block of blocksOf(source.chunks)) {
     held.push(block);
     size += block.bytes.length;
     const layout = sniffer.look(held, false);
     if (layout === 'conversations') for (const each of held.splice(0)) yield { file, layout, ...each };
-    else if (layout === 'messages') await refuseIfTooLargeToHold(size);
-    else if (layout === 'document' && size > MAX_RECORD_BYTES) throw new InputError(DOCUMENT_TOO_LARGE, 1);
+    else if (layout === 'messages') {
+      const expected = source.size ?? 0;
+      await refuseIfTooLargeToHold(Math.max(size, expected));
+      if (size > expected) continue;
+      // The blocks are gathered as they come, since joining them at the end would hold the file twice.
+      whole ??= Buffer.allocUnsafeSlow(expected);
+      let filled = 0;
+      for (const { bytes } of held.splice(0))
+        filled += bytes.buffer === whole.buffer ? bytes.length : bytes.copy(whole, filled);
+      held.push({ firstLine: 1, bytes: whole.subarray(0, filled) });
+    } else if (layout === 'document' && size > MAX_RECORD_BYTES) throw new InputError(DOCUMENT_TOO_LARGE, 1);
     else if (!layout && sniffer.hasGivenUp) break;
   }
   const layout = sniffer.verdictOn(held);

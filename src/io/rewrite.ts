@@ -20,8 +20,8 @@ export interface Rewritten {
 /** The values that take a record's place: none if it is dropped, several if new ones follow it. */
 type Successors = Map<Parsed, unknown[]>;
 
-/** `mends` says which kinds of damage to the file itself are put right. */
-export function rewrite(sheet: Sheet, fates: Fates, mends: (rule: string) => boolean): Rewritten {
+/** `mends` says which damage to the file itself is put right. */
+export function rewrite(sheet: Sheet, fates: Fates, mends: (rule: string, line: Line) => boolean): Rewritten {
   const { successors, rejected } = successorsOf(sheet, fates);
   const printer = new Printer(sheet);
   const transcript = sheet.conversations[0]?.revision.transcript;
@@ -31,7 +31,7 @@ export function rewrite(sheet: Sheet, fates: Fates, mends: (rule: string) => boo
   for (const line of sheet.lines) {
     const { bytes, records, damage } = line;
     const edited = records.some((record) => successors.has(record));
-    const untouched = !edited && !damage.some(({ rule }) => mends(rule));
+    const untouched = !edited && !damage.some(({ rule }) => mends(rule, line));
     if (!untouched && (damage.some(({ lossy }) => lossy) || records.some((record) => rejected.has(record))))
       rejects.push(bytes);
     const texts = untouched
@@ -39,7 +39,8 @@ export function rewrite(sheet: Sheet, fates: Fates, mends: (rule: string) => boo
       : records.flatMap((record) =>
           (successors.get(record) ?? [record.value]).map((value) => printer.line(value, record)),
         );
-    if (texts[0] && damage.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule))) texts[0] = BOM + texts[0];
+    if (texts[0] && damage.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule, line)))
+      texts[0] = BOM + texts[0];
     const fitted = !untouched && fitLine && damage.length > 0 ? [fitLine(texts.join(''), bytes.length)] : texts;
     for (const piece of untouched ? [bytes] : fitted) {
       printer.endLine(output);

@@ -8,6 +8,8 @@ export interface Source {
   head: Buffer;
   /** The head is all there is, and nothing is left open. */
   isWhole: boolean;
+  /** How many bytes to expect, where that is known. */
+  size?: number;
   /** From the first byte on. */
   chunks: Chunks;
   /** For a source whose chunks will not be read. */
@@ -23,7 +25,9 @@ const SIGNATURE_BYTES = 4;
 export async function open(path: string | undefined, onRead: (bytes: number) => void): Promise<Source> {
   if (path === undefined) return peek(counting(standardInput(), onRead));
   const stats = statSync(path);
-  if (!stats.isFile() || stats.size > SMALL_BYTES) return peek(counting(fileChunks(path), onRead));
+  if (!stats.isFile() || stats.size > SMALL_BYTES) {
+    return { ...(await peek(counting(fileChunks(path), onRead))), size: stats.size };
+  }
   const head = readFileSync(path);
   onRead(head.length);
   async function* chunks(): Chunks {
