@@ -31,6 +31,7 @@ describe('input that is unclear', () => {
   test.each([
     ['an unknown role', { model: 'gpt-5', messages: [{ ...U(), role: 'user ' }] }, 'warning'],
     ['a list in the place of a message', [U(), [chatCall]], 'error'],
+    ['calls with no role', [U(), { ...chatCall, role: null }], 'error'],
     ['a message under another key than the rest', [{ sent: U() }, { received: chatCall }], 'error'],
   ])('%s is reported', (_, input, severity) => {
     expect(validate(input).findings).toMatchObject([{ rule: 'not-a-message', severity }]);

@@ -1,5 +1,6 @@
 import { entriesOf } from '../../formats/common/messages.js';
 import { isMessage } from '../../formats/detect.js';
+import { Evidence, type Format } from '../../formats/format.js';
 import { asArray, asObject, isObject, valueAt } from '../../json/value.js';
 import { assistant, gpt, user } from '../examples.js';
 import type { Rule } from '../rule.js';
@@ -7,7 +8,7 @@ import type { Rule } from '../rule.js';
 export const notAMessage: Rule = {
   name: 'not-a-message',
   summary:
-    'An entry of the history has no role, or is not an object. In a log that is a warning, as an unknown role always is, and bookkeeping records pass in silence.',
+    'An entry of the history has no role, or is not an object. In a log that is a warning unless it may hide calls; an unknown role always is, and bookkeeping records pass in silence.',
   refusals: { chat: "Missing required parameter: 'messages[…].role'." },
   example: { broken: gpt([user(), { content: 'High at 06:10.' }]), mended: gpt([user(), assistant()]) },
   check({ transcript, options }, report) {
@@ -35,11 +36,17 @@ export const notAMessage: Rule = {
       report({
         field: [...list, slot],
         message: `this entry is not a message of ${format.name}, and was not checked`,
-        // A list in a message's place hides messages, and could be taken for a conversation of its own.
-        doubtful: purpose !== 'request' && !asArray(entry).some(isMessage),
+        doubtful: purpose !== 'request' && !hidesCalls(entry, format),
       });
     });
   },
 };
 
 const wrapsMessage = (value: unknown): boolean => Object.values(asObject(value)).some(isMessage);
+
+/** Whether pairs may go unchecked: the entry is a list of messages, or would hold calls if it had a role. */
+function hidesCalls(entry: unknown, format: Format): boolean {
+  return (
+    asArray(entry).some(isMessage) || format.recognize({ ...asObject(entry), role: 'assistant' }) === Evidence.calls
+  );
+}
