@@ -29,6 +29,7 @@ interface Load {
   destination: Destination;
   changed?: boolean;
   losesConversation?: boolean;
+  hasOutput?: boolean;
   hasRejects?: boolean;
   unsound?: boolean;
   failure?: ConvopackError;
@@ -92,6 +93,7 @@ export class Outlet {
   private async write(load: Load, parcel: Parcel, input: Input, spelling: Spelling): Promise<void> {
     load.changed ||= parcel.changed;
     load.losesConversation ||= parcel.losesConversation;
+    load.hasOutput ||= parcel.output.length > 0;
     if (await this.reject(parcel.rejects, input)) load.hasRejects = true;
     if (load.failure) return;
     await load.destination.write(parcel.output, input, spelling).catch((error) => this.fail(load, error));
@@ -122,6 +124,9 @@ export class Outlet {
       this.tell(
         `convopack: ${safe(path)} was left as it was, because a conversation would go missing from it: add --rejects FILE to keep that apart`,
       );
+    } else if (!replaces && load.losesConversation && !load.hasOutput) {
+      // With nothing to write, a file that is there already is not emptied.
+      output?.abandon();
     } else {
       this.attempt(load, () => {
         const backup = output?.commit();

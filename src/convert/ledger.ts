@@ -19,6 +19,8 @@ export type Reason =
   // These are the names of rules, whose remedy is the same.
   | 'late-system-message'
   | 'empty-text'
+  | 'empty-message'
+  | 'unknown-role'
   | 'dangling-call'
   | 'orphan-result'
   | 'duplicate-result'

@@ -39,6 +39,8 @@ export function openAll<T extends History>(input: T, options: RepairOptions): Op
       throw new ConvopackError(`the option ${name} must be one of ${choices.join(', ')}`);
     }
   }
+  if ('groupBy' in options) throw new ConvopackError('groupBy is for files: pass each conversation by itself');
+  if (typeof (options.model ?? '') !== 'string') throw new ConvopackError("the option model must be a model's name");
   const isEmpty = Array.isArray(input) && input.length === 0;
   const places = isEmpty ? [{ path: [], site: { root: input, list: [], inner: [] } }] : placesIn(input, options.path);
   if (places.length === 0) {

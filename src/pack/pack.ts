@@ -14,6 +14,7 @@ import { Chooser } from './chooser.js';
 import { type Decision, decisionsOf } from './decisions.js';
 import { digestRecorder } from './digest/index.js';
 import { budgetOf, checkOptions, isStable, type PackOptions } from './options.js';
+import { parsePins } from './pins.js';
 import { type Plan, Planner } from './planner.js';
 import { Prices } from './prices.js';
 import { type Recorder, recordsIn } from './record.js';
@@ -96,12 +97,22 @@ export class Packer {
     return repair(refolded(revision.apply(edits, 'over-budget'), refoldable, options), options, wanted);
   }
 
+  /** Naming one pin gives up the default ones, which is easily overlooked. */
+  private unpinnedSystem({ revision }: Repaired): string[] {
+    const pins = parsePins(this.options.pin);
+    const hasSystem = ({ messages }: Transcript): boolean => messages.some(({ role }) => role === 'system');
+    if (pins.length === 0 || pins.includes('none') || pins.includes('system')) return [];
+    if (hasSystem(revision.transcript) || !hasSystem(this.start.revision.transcript)) return [];
+    return ['the system message was dropped, because --pin replaces the default pins: add system to keep it'];
+  }
+
   private finish(outcome: Repaired, tokens: number, explain: () => Decision[]): Packed {
     const marked = this.options.cacheMarks ? markCache(outcome, this.options) : { ...outcome, warnings: [] };
     const shrunk = outcome !== this.start;
     return {
       ...marked,
       revision: shrunk ? marked.revision.recounted(tokens) : marked.revision,
+      warnings: [...marked.warnings, ...this.unpinnedSystem(outcome)],
       tokens,
       budget: this.budget,
       explain,

@@ -20,6 +20,9 @@ import { type PackSettings, packJob } from '../jobs/pack.js';
 import { runRewriter } from '../rewriting.js';
 import { counted } from '../terminal.js';
 
+/** Each has a `--no-` form, with which a flag overrules a config file. */
+const SWITCHES = ['digest', 'stable', 'cache-marks', 'collapse', 'superseded', 'drop-calls'];
+
 export function register(program: Command): void {
   const command = program
     .command('pack')
@@ -54,6 +57,7 @@ export function register(program: Command): void {
     .option('--superseded', 'also clear an older, different result of the same read-only call')
     .option('--drop-calls', 'also remove repeated read-only rounds whole, where no write lies between')
     .addOption(list('--read-only <tools>', 'tools that change nothing, by name or glob'));
+  for (const flag of SWITCHES) command.addOption(new Option(`--no-${flag}`).hideHelp());
   const parseOptions = command.parseOptions.bind(command);
   command.parseOptions = (args) => parseOptions(args.map(withDefaultCount));
   withInputFlags(withOutputFlags(withRepairFlags(command))).action(async (names: string[]) => {

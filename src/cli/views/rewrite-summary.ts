@@ -22,7 +22,9 @@ export class RewriteSummary {
   private readonly reasons = new Map<string, number>();
   private readonly figures = new Map<string, number>();
   private readonly warnings = new Set<string>();
-  private readonly counts = { changed: 0, faults: 0, refusals: 0, tornLines: 0, warnings: 0 };
+  /** The warnings that are left, by rule. */
+  private readonly warningsLeft = new Map<string, number>();
+  private readonly counts = { changed: 0, faults: 0, refusals: 0, tornLines: 0 };
 
   constructor(
     private readonly wording: Wording,
@@ -47,7 +49,7 @@ export class RewriteSummary {
       if (counts.refusals++ < SHOWN) say(`${placeOf(refusal)}  ${paint.red('not written')}  ${refusal.message}`);
     }
     for (const finding of outcome.findings) {
-      if (!fails(finding, settings)) counts.warnings++;
+      if (!fails(finding, settings)) increase(this.warningsLeft, finding.rule);
       else if (counts.faults++ < SHOWN) say(describeFinding(finding, paint));
     }
   }
@@ -60,11 +62,17 @@ export class RewriteSummary {
     const edits = sum(this.reasons.values(), (count) => count);
     const reasons = [...this.reasons].map(([reason, count]) => `${reason} ${figure(count)}`).join(', ');
     const phrases = [
-      `${figure(counts.changed)} changed${edits > 0 ? ` by ${counted(edits, 'edit')} (${reasons})` : ''}`,
+      edits === 0
+        ? 'no edits'
+        : `${counts.changed > 0 ? `${figure(counts.changed)} changed by ` : ''}${counted(edits, 'edit')} (${reasons})`,
       wording.describe?.(this.figures),
       counts.refusals > 0 && paint.red(`${figure(counts.refusals)} not written`),
       counts.faults > 0 && paint.red(`${counted(counts.faults, 'fault')} left`),
-      counts.warnings > 0 && `${counted(counts.warnings, 'warning')} left`,
+      this.warningsLeft.size > 0 &&
+        `${counted(
+          sum(this.warningsLeft.values(), (count) => count),
+          'warning',
+        )} left (${[...this.warningsLeft.keys()].join(', ')})`,
       unwritten > 0 && paint.red(`${counted(unwritten, 'file')} not written`),
     ];
     say(
