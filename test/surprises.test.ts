@@ -1,7 +1,7 @@
 import { existsSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { expect, it } from 'vitest';
-import { convert, pack, validate } from '../src/index.js';
+import { convert, pack, repair, validate } from '../src/index.js';
 import { convopack, fixture, jsonl, scratch } from './cli.js';
 
 const question = { role: 'user', content: 'Tide at Brest?' };
@@ -47,4 +47,24 @@ it('reports what a conversion leaves out', () => {
 
 it('refuses the option that only files have', () => {
   expect(() => validate([question], { groupBy: 'session' })).toThrow(/groupBy/);
+});
+
+it('does not pass a call in Hermes tags as plain text', () => {
+  const tagged = { role: 'assistant', content: '<tool_call>{"name":"tide","arguments":{}}</tool_call>' };
+  expect(validate([question, tagged]).findings).toMatchObject([{ rule: 'unknown-call', severity: 'warning' }]);
+});
+
+it('gives a pair with a number for its id a string', () => {
+  const call = { id: 1, type: 'function', function: { name: 'tide', arguments: '{}' } };
+  const { output } = repair([
+    question,
+    { role: 'assistant', tool_calls: [call] },
+    { role: 'tool', tool_call_id: 1, content: '06:10' },
+  ]);
+  expect(output[2].tool_call_id).toMatch(/^\w{9}$/);
+  expect(output[1].tool_calls[0].id).toBe(output[2].tool_call_id);
+});
+
+it('takes the wrapper from an entry that has only one message', () => {
+  expect(validate({ events: [{ quoted: question, message: question }, { message: question }] }).valid).toBe(true);
 });

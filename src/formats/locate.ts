@@ -39,11 +39,15 @@ export function placesIn(value: unknown, path?: string): Place[] {
 
 /** Where the message is in a record that is one, or wraps one. */
 export function messageIn(record: unknown, path?: Path): Path | undefined {
-  if (path) return isMessage(valueAt(record, path)) ? path : undefined;
-  if (isBareMessage(record)) return [];
-  const found = isObject(record) ? search(record, WRAPPER_DEPTH, isMessage) : [];
+  const found = messagePathsIn(record, path);
   if (found.length > 1) throw ambiguity('a message', found);
   return found[0];
+}
+
+function messagePathsIn(record: unknown, path: Path | undefined): Path[] {
+  if (path) return isMessage(valueAt(record, path)) ? [path] : [];
+  if (isBareMessage(record)) return [[]];
+  return isObject(record) ? search(record, WRAPPER_DEPTH, isMessage) : [];
 }
 
 /** A dataset's row may have a `role` of its own, beside the history that it holds. */
@@ -151,11 +155,10 @@ function wrapsMessages(value: unknown, key: Key): boolean {
 
 function wrapperIn(list: readonly unknown[], named?: Path, limit = SAMPLE): Path | undefined {
   if (!named && holdsMessages(list)) return [];
-  for (const entry of list.slice(0, limit)) {
-    const inner = messageIn(entry, named);
-    if (inner) return inner;
-  }
-  return undefined;
+  // An entry with two messages is a puzzle only if no other shows which is meant.
+  const sample = list.slice(0, limit);
+  const telling = sample.find((entry) => messagePathsIn(entry, named).length === 1);
+  return messageIn(telling ?? sample.find((entry) => messagePathsIn(entry, named).length > 1), named);
 }
 
 function search(object: JsonObject, depth: number, wanted: (value: unknown, key: Key) => boolean): Path[] {

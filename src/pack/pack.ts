@@ -49,7 +49,7 @@ export class Packer {
     this.meter = meterFor(this.start.revision.transcript, options);
   }
 
-  pack(recorder: Recorder | undefined): Packed {
+  pack(recorder: Recorder | undefined, stable = isStable(this.options)): Packed {
     const { start, budget, meter, options } = this;
     const whole = countUpTo(budget, start.revision.transcript, meter);
     if (whole <= budget) return this.finish(start, whole, () => decisionsOf(this.chooserFor(start.revision)));
@@ -57,7 +57,7 @@ export class Packer {
     const records = recorder ? recordsIn(start.revision.transcript) : [];
     const chooser = this.chooserFor(this.folded(start.revision.apply(records.map(drop), recorder?.reason ?? '')));
     const earlier = records.map(({ text }) => text);
-    const planner = new Planner(chooser, isStable(options), recorder, earlier);
+    const planner = new Planner(chooser, stable, recorder, earlier);
 
     // A plan is judged by counting what it gives, since a repair may add to it. Each miss takes its excess off the room.
     for (let room = budget; ; ) {
@@ -69,6 +69,8 @@ export class Packer {
       const tokens = reader.total(transcript);
       const excess = tokens + plan.unused - budget;
       if (excess <= 0) return this.finish(outcome, tokens, () => decisionsOf(chooser, plan.selection));
+      // A stable window depends on the budget, so only a plain plan can name the smallest that would do.
+      if (plan.minimal && stable) return this.pack(recorder, false);
       if (plan.minimal) throw new BudgetError(budget, Math.min(tokens, meter.total(start.revision.transcript)));
       room = Math.min(room, plan.tokens) - excess;
     }

@@ -32,6 +32,13 @@ export const unknownCall: Rule = {
     }
     for (const message of messages) {
       const at = message.parts.find(isUnreadCall) ?? (hasCallField(message) ? message : undefined);
+      const tagged = message.role === 'assistant' && !format.isSessionRecord && message.parts.find(hasCallTag);
+      if (tagged)
+        report({
+          at: tagged,
+          message: 'the text holds a <tool_call> tag, whose pairing is checked only in sharegpt',
+          doubtful: true,
+        });
       if (!at || rivalled.has(message.raw)) continue;
       report({
         at,
@@ -43,6 +50,11 @@ export const unknownCall: Rule = {
 
 function isUnreadCall(part: Part): boolean {
   return part.kind === 'other' && CALL_TYPE.test(part.type);
+}
+
+/** It may be a call that a chat template will parse, or only talk of one. */
+function hasCallTag(part: Part): boolean {
+  return part.kind === 'text' && /<tool_call>\s*\{/.test(part.text);
 }
 
 function hasCallField({ role, raw, parts }: Message): boolean {

@@ -9,8 +9,8 @@ export const unserializedField: Rule = {
   summary: "A call's arguments or a result's content are a JSON value, where the provider wants a string.",
   remedy: 'Writes the value as JSON text.',
   refusals: {
-    chat: "Invalid type for 'messages[…].tool_calls[…].function.arguments': expected a string, but got an object instead.",
-    responses: "Invalid type for 'input[…].arguments': expected a string, but got an object instead.",
+    chat: "Invalid type for 'messages[…].…': expected a string, but got an object instead.",
+    responses: "Invalid type for 'input[…].…': expected a string, but got an object instead.",
   },
   example: { broken: [user(), calling(chatCall('t1', 'tide', { port: 'Brest' })), tool('t1', { high: '06:10' })] },
   check({ pairing }, report) {

@@ -1,3 +1,4 @@
+import { asObject } from '../../json/value.js';
 import { lazy } from '../../lists.js';
 import { idSource, rename } from '../../transcript/ids.js';
 import { assistant, toolResult, toolUse, user } from '../examples.js';
@@ -25,6 +26,14 @@ export const invalidCallId: Rule = {
       const { id } = call;
       // The provider chose a server call's id, and may look it up.
       if (!id || call.server) continue;
+      if (typeof asObject(call.raw).id === 'number') {
+        report({
+          at: call,
+          message: `the id of ${named(call)} must be a string`,
+          fix: () => rename(exchange, fresh()(id)),
+        });
+        continue;
+      }
       const broken = idLimits.filter(
         ({ pattern, family }) => !pattern.test(id) && (!family || family === model?.family),
       );

@@ -20,7 +20,9 @@ export const missingToolConfig: Rule = {
     if (purpose !== 'request' || tools.length > 0 || !isObject(root)) return;
     const names = new Set(pairing.exchanges.flatMap(({ call }) => (call.server ? [] : call.name)));
     if (names.size === 0) return;
-    const specs = [...names].map((name) => ({ toolSpec: { name, inputSchema: { json: { type: 'object' } } } }));
+    const specs = [...names].map((name) => ({
+      toolSpec: { name, inputSchema: { json: { type: 'object', properties: {} } } },
+    }));
     report({
       message: 'the history has tool blocks, and toolConfig defines no tools',
       fix: () => [setField(undefined, ['toolConfig', 'tools'], specs)],
