@@ -1,7 +1,7 @@
 /** Reads OpenTelemetry's `execute_tool` spans, and the AI SDK's `ai.toolCall`, however an exporter nests them. */
 import { hashArguments, hashResult } from '../collapse/hash.js';
 import { hashesOfBlocks } from '../collapse/runtime/values.js';
-import { parseExact } from '../json/text.js';
+import { parseExact, textOf } from '../json/text.js';
 import {
   asArray,
   asObject,
@@ -57,7 +57,7 @@ function toolSpanOf(span: JsonObject, at: Position): ToolSpan | undefined {
   const args = attributes['gen_ai.tool.call.arguments'] ?? attributes['ai.toolCall.args'];
   const hashes = hashesOf(attributes['gen_ai.tool.call.result'] ?? attributes['ai.toolCall.result']);
   const { code, status_code } = asObject(span.status);
-  const failed = isPresent(attributes['error.type']) || code === 2 || /error/i.test(String(code ?? status_code));
+  const failed = isPresent(attributes['error.type']) || code === 2 || /error/i.test(textOf(code ?? status_code));
   return {
     run: {
       tool: asString(attributes['gen_ai.tool.name'] ?? attributes['ai.toolCall.name']) ?? named?.[1] ?? '',
@@ -90,7 +90,7 @@ function hashesOf(result: unknown): string[] {
 /** OTLP and Jaeger list attributes as keys with values; the SDKs' own exporters write an object. */
 function attributesOf(given: unknown): JsonObject {
   if (!Array.isArray(given)) return asObject(given);
-  return Object.fromEntries(given.map(asObject).map(({ key, value }) => [String(key), plainValue(value)]));
+  return Object.fromEntries(given.map(asObject).map(({ key, value }) => [textOf(key), plainValue(value)]));
 }
 
 /** OTLP wraps each value in an object that names its type. */
@@ -104,6 +104,7 @@ function plainValue(value: unknown): unknown {
 
 /** In whatever unit the file uses. */
 function timeOf(time: unknown): number {
-  if (Array.isArray(time)) return Number(time[0]) + Number(time[1]) / 1e9;
-  return Number(time) || Date.parse(String(time));
+  if (time instanceof Date) return time.getTime();
+  if (Array.isArray(time)) return Number(textOf(time[0])) + Number(textOf(time[1])) / 1e9;
+  return Number(textOf(time)) || Date.parse(textOf(time));
 }

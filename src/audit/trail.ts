@@ -1,6 +1,7 @@
 /** Reads the trail of a collapser or a proxy. */
 import { TRAIL_VERSION } from '../collapse/runtime/events.js';
 import { ConvopackError } from '../errors.js';
+import { textOf } from '../json/text.js';
 import { asArray, asString, isObject, isPresent, type JsonObject } from '../json/value.js';
 import type { Located, Run } from './runs.js';
 
@@ -21,7 +22,7 @@ export function runsInTrail(records: readonly Located[]): Run[] {
       );
     }
     // Many collapsers may share a file, and each numbers from 1.
-    const keyOf = (number: unknown): string => `${event.run} ${number}`;
+    const keyOf = (number: unknown): string => `${event.run} ${textOf(number)}`;
     if (event.type === 'intent') {
       const [tool = '', loggedId, args] = [event.tool, event.callId, event.args].map(asString);
       runs.set(keyOf(event.intent), { tool, loggedId, args, at, execution: 'none', hashes: [] });

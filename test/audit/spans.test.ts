@@ -90,3 +90,14 @@ test('`covers` says what the spans cover', () => {
   const against = EXPORTS.OTLP(RAN.slice(0, 2));
   expect(audit(LOG, { against, covers: 'po*' })).toMatchObject({ valid: true, calls: 2, uncovered: 1 });
 });
+
+test('an object where a status, a key or a time is due does not stop the audit', () => {
+  const odd = { toString: 1 };
+  const spans = RAN.map(otlpSpan).map((span, at) => ({
+    ...span,
+    status: { code: odd },
+    startTimeUnixNano: at === 0 ? [odd, odd] : odd,
+    attributes: [{ key: odd, value: {} }, ...span.attributes],
+  }));
+  expect(audit(LOG, { against: otlp(spans) })).toMatchObject({ calls: 3, findings: [] });
+});

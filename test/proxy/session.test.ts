@@ -231,3 +231,14 @@ describe('barriers', () => {
     expect([reaches(), reaches()]).toEqual([true, false]);
   });
 });
+
+test('an object where a method or a text is due passes through', () => {
+  const { client, server, call, sent, received } = connect();
+  const odd = { toString: 1 };
+  client({ id: 1, method: odd });
+  client({ method: odd });
+  call(2);
+  server({ id: 2, result: { content: [{ type: 'text', text: odd }] } });
+  expect(sent().map(({ method }) => method)).toEqual([odd, odd, 'tools/call']);
+  expect(received()).toMatchObject([{ id: 2, result: { content: [{ text: odd }] } }]);
+});

@@ -6,7 +6,7 @@ import { taskIn } from './tool-calls.js';
 import type { Message } from './wire.js';
 
 /** Every other method, known or not, is taken to change something. */
-const HARMLESS = new Set([
+const HARMLESS = new Set<unknown>([
   ...['ping', 'server/discover', 'subscriptions/listen', 'logging/setLevel', 'completion/complete'],
   ...['tools/list', 'prompts/list', 'prompts/get', 'tasks/list', 'tasks/get', 'tasks/result'],
   ...['resources/list', 'resources/templates/list', 'resources/read', 'resources/subscribe', 'resources/unsubscribe'],
@@ -29,7 +29,7 @@ export class Effects {
   /** Takes note of a request other than a tool call, and returns what is to see its response. */
   request({ body }: Message): (response: Message) => void {
     const { readOnly } = this;
-    const release = HARMLESS.has(String(body.method)) ? undefined : this.engine.distrust();
+    const release = HARMLESS.has(body.method) ? undefined : this.engine.distrust();
     return ({ body: { result } }) => {
       release?.();
       if (body.method === 'tools/list') noteHints(readOnly, result);
@@ -41,7 +41,7 @@ export class Effects {
   /** Takes note of anything else, from either side: a notification, a server's request or the answer to one. */
   message({ body: { method, params, result } }: Message): void {
     const pong = result !== undefined && Object.keys(asObject(result)).length === 0;
-    if (pong || HARMLESS.has(String(method))) return;
+    if (pong || HARMLESS.has(method)) return;
     if (method === 'notifications/tools/list_changed') this.readOnly = new Set();
     this.noteTask(params);
     this.engine.forget();

@@ -1,4 +1,6 @@
 /** How to read what a function returned. */
+
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, isObject } from '../../json/value.js';
 import { hashResult } from '../hash.js';
 import type { ResultKind } from './call.js';
@@ -20,6 +22,6 @@ export function hashesOfBlocks(blocks: unknown): ResultHashes {
   const isText = (block: unknown): boolean => asObject(block).type === 'text';
   const texts = asArray(blocks).filter(isText);
   const media = asArray(blocks).filter((block) => !isText(block));
-  const result = hashResult(texts.map((block) => asObject(block).text).join('\n'));
+  const result = hashResult(texts.map((block) => textOf(asObject(block).text)).join('\n'));
   return media.length > 0 ? { result, media: hashResult(media) } : { result };
 }
