@@ -1,8 +1,24 @@
+/** A `Map` or a `WeakMap`. */
+interface Store<K, V> {
+  get(key: K): V | undefined;
+  set(key: K, value: V): unknown;
+}
+
 /** Adds an item to the list that a map holds under a key. */
 export function append<K, T>(lists: Map<K, T[]>, key: K, item: T): void {
   const list = lists.get(key);
   if (list) list.push(item);
   else lists.set(key, [item]);
+}
+
+/** The value that a map holds under a key, which is made and stored if there is none yet. */
+export function ensure<K, V>(map: Store<K, V>, key: K, make: (key: K) => NoInfer<V>): V {
+  let value = map.get(key);
+  if (value === undefined) {
+    value = make(key);
+    map.set(key, value);
+  }
+  return value;
 }
 
 /** Groups items by key, leaving out those that have none. */

@@ -1,5 +1,4 @@
-/** Which calls of a log a trail or spans can speak for, and under which names. */
-import { compilePolicy, withReadOnly } from '../collapse/policy.js';
+import { globsIn, patternOf } from '../collapse/policy/globs.js';
 import type { Entry } from './entries.js';
 import type { Run } from './runs.js';
 
@@ -15,13 +14,12 @@ export function covered(log: readonly Entry[], runs: readonly Run[], tools?: str
   const names = new Set(runs.map(({ tool }) => tool));
   const prefixes = [...prefixesIn(log, runs, names)].sort((a, b) => b.length - a.length);
   const isOneServer = prefixes.length > 0 && !log.some(({ tool }) => names.has(tool));
-  // The policy is what knows how to match a list of names and globs.
-  const listed = tools === undefined ? undefined : compilePolicy(withReadOnly({}, tools));
+  const listed = tools === undefined ? undefined : globsIn(tools).map(patternOf);
   return log.flatMap((entry) => {
     const prefix = names.has(entry.tool) ? undefined : prefixes.find((each) => entry.tool.startsWith(each));
     const tool = entry.tool.slice(prefix?.length);
     const isCovered = listed
-      ? names.has(tool) || [entry.tool, tool].some((name) => listed.ruleFor(name).readOnly)
+      ? names.has(tool) || listed.some((pattern) => pattern.test(entry.tool) || pattern.test(tool))
       : !isOneServer || prefix !== undefined;
     return isCovered && !(entry.call ?? entry.results[0])?.server ? [{ ...entry, tool }] : [];
   });

@@ -5,7 +5,7 @@ import { ConvopackError } from '../errors.js';
 import { fileOutput } from '../io/output.js';
 import { parse } from '../json/text.js';
 import { asObject } from '../json/value.js';
-import { increase, sum } from '../lists.js';
+import { ensure, increase, sum } from '../lists.js';
 import type { Finding } from '../rules/rule.js';
 import type { Fingerprinted } from './jobs/validate.js';
 import { pathFrom } from './paths.js';
@@ -74,11 +74,7 @@ function sorted<T>(entries: [string, T][]): [string, T][] {
   return entries.sort(([a], [b]) => (a < b ? -1 : 1));
 }
 
-function countsFor(faults: Faults, file: string): Map<string, number> {
-  const counts = faults.get(file) ?? new Map<string, number>();
-  faults.set(file, counts);
-  return counts;
-}
+const countsFor = (faults: Faults, file: string): Map<string, number> => ensure(faults, file, () => new Map());
 
 /** It is read before an update too, so that a file which is no baseline is never replaced. */
 function read(path: string, mayBeNew: boolean): Faults {

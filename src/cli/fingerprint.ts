@@ -2,6 +2,7 @@
 import { hashText } from '../collapse/hash.js';
 import type { Sheet } from '../io/sheet.js';
 import { stringify } from '../json/text.js';
+import { ensure } from '../lists.js';
 import type { Finding } from '../rules/rule.js';
 import type { Verdict } from '../rules/validate.js';
 import { messageOf } from '../transcript/edits.js';
@@ -37,9 +38,5 @@ export function byMessage(revision: Revision, verdicts: readonly Verdict[], isOn
 /** One large message or line can have thousands of faults. */
 function memoized<K>(compute: (key: K) => string): (key: K) => string {
   const known = new Map<K, string>();
-  return (key) => {
-    const value = known.get(key) ?? compute(key);
-    known.set(key, value);
-    return value;
-  };
+  return (key) => ensure(known, key, compute);
 }

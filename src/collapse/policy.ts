@@ -1,13 +1,13 @@
 /** One policy for transcripts, the run-time collapser and the proxy: checked once, then asked about each tool. */
 import { argumentsOf } from './key.js';
 import { millisecondsOf } from './policy/duration.js';
+import { globsIn, patternOf, precisionOf } from './policy/globs.js';
 import { footprintOf, overlap } from './policy/resources.js';
 import { checkPolicy } from './policy/schema.js';
 import type { Policy, ToolPolicy } from './policy/types.js';
 import { isPreset, presets } from './presets.js';
 
-export { checkPolicy, policySchema } from './policy/schema.js';
-export type { BatchContext, Duration, LoopPolicy, Policy, Resources, ToolPolicy } from './policy/types.js';
+export type { BatchContext, Policy, ToolPolicy } from './policy/types.js';
 
 /** All that the policy says of one tool, with defaults filled in and durations in milliseconds. */
 export interface ToolRule extends ToolPolicy {
@@ -35,7 +35,8 @@ export interface CompiledPolicy {
   loops: { repeats: number; refuse: boolean; window: number };
 }
 
-const WILDCARDS = /[*?]/g;
+/** The most calls in one round of a loop, in a transcript and at run time. */
+export const MAX_PERIOD = 5;
 /** Tool names come from logs and clients, so there may be any number of them. */
 const MAX_REMEMBERED_RULES = 4096;
 
@@ -76,9 +77,8 @@ export function compilePolicy(policy: Policy = {}): CompiledPolicy {
 /** The policy with these names or globs read-only, as `--read-only a,b` asks. */
 export function withReadOnly(policy: Policy = {}, names: string | readonly string[] = []): Policy {
   checkPolicy(policy);
-  const listed = [names].flat().flatMap((list) => list.split(',').map((name) => name.trim()));
   const tools = new Map(Object.entries(policy.tools ?? {}));
-  for (const name of listed.filter(Boolean)) tools.set(name, { ...tools.get(name), readOnly: true, writes: undefined });
+  for (const name of globsIn(names)) tools.set(name, { ...tools.get(name), readOnly: true, writes: undefined });
   return { ...policy, tools: Object.fromEntries(tools) };
 }
 
@@ -92,16 +92,6 @@ function entriesOf(policy: Policy): { pattern: RegExp; settings: ToolPolicy }[] 
     if (settings.writes !== undefined) stated.push(['readOnly', false]);
     return { pattern: patternOf(glob), settings: Object.fromEntries(stated) };
   });
-}
-
-function precisionOf(glob: string): number {
-  const literal = glob.replace(WILDCARDS, '');
-  return literal === glob ? Number.MAX_SAFE_INTEGER : literal.length;
-}
-
-function patternOf(glob: string): RegExp {
-  const escaped = glob.replace(/[\\^$.+()[\]{}|]/g, '\\$&');
-  return new RegExp(`^${escaped.replace(WILDCARDS, (wildcard) => (wildcard === '*' ? '.*' : '.'))}$`, 's');
 }
 
 function ruleOf(settings: ToolPolicy & { readOnly: boolean }, policy: Policy): ToolRule {

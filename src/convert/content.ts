@@ -58,7 +58,7 @@ export class Carrier {
     if (attachment && this.takes(attachment)) return attachment;
     this.ledger.add('replace', 'unsupported-media', part);
     const text = attachment && decodedText(attachment);
-    if (text !== undefined) return `${note('the text of a document.')}\n${fence(text)}`;
+    if (text !== undefined) return quoted(text);
     const missing = note(`the ${part.medium} that was here could not be carried over.`);
     return part.url ? `${missing} ${part.url}` : missing;
   }
@@ -70,6 +70,8 @@ export const attachmentsOf = (pieces: readonly Piece[]): Attachment[] =>
 
 export const serverCallText = ({ name, input }: Pick<Call, 'name' | 'input'>): string =>
   `${note(`the provider ran its own tool ${label(name)}.`)}\n${fence(unsealed(input))}`;
+
+const quoted = (text: string): string => `${note('the text of a document.')}\n${fence(text)}`;
 
 /** A hosted tool's item that holds both the call and its outcome. */
 const isServerItem = ({ type }: Other): boolean => type.endsWith('_call') && type !== 'tool_call';
@@ -83,7 +85,7 @@ function textOfBlock(part: Other): string {
   if (isServerItem(part)) return serverCallText({ name: part.type, input: part.raw });
   const text = documentText(part.raw);
   const isQuoted = part.type === 'document' || /^search_?result$/i.test(part.type);
-  return text && isQuoted ? `${note('the text of a document.')}\n${fence(text)}` : text;
+  return text && isQuoted ? quoted(text) : text;
 }
 
 /** The prose in a block: a text document, a search result, a cited answer or a compaction's summary. */

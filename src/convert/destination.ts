@@ -2,6 +2,7 @@
 import { ConvopackError } from '../errors.js';
 import type { Format } from '../formats/format.js';
 import { formatNamed } from '../formats/index.js';
+import { ensure } from '../lists.js';
 import type { RepairOptions } from '../options.js';
 import type { Model } from '../targets/model.js';
 import { modelNamed } from '../targets/models.js';
@@ -44,9 +45,7 @@ const cache = new WeakMap<ConvertOptions, Destination>();
 
 /** `options` must not change between calls: the answer is kept with it, and the rules' checklists with the answer. */
 export function destinationOf(options: ConvertOptions): Destination {
-  const destination = cache.get(options) ?? build(options);
-  cache.set(options, destination);
-  return destination;
+  return ensure(cache, options, build);
 }
 
 function build(options: ConvertOptions): Destination {

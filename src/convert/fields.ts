@@ -1,6 +1,6 @@
 /** Reports the fields that a draft has no place for. */
 import { asObject, isContainer, isObject, isPresent, type JsonObject, type Path } from '../json/value.js';
-import type { Transcript } from '../transcript/model.js';
+import { allMessages, type Transcript } from '../transcript/model.js';
 import type { Ledger } from './ledger.js';
 
 /** What providers hang on a message or a block that itself crosses. */
@@ -19,13 +19,13 @@ const holdsSomething = (value: unknown): boolean =>
   isContainer(value) ? Object.keys(value).length > 0 : isPresent(value) && value !== '';
 
 export function reportFields(transcript: Transcript, ledger: Ledger): void {
-  const { root, list, preamble, messages, tools, continues } = transcript;
+  const { root, list, preamble, tools, continues } = transcript;
   if (continues) ledger.addField('drop', 'server-state', []);
   if (isObject(root)) {
     const paths = [list, ...[...tools, ...(preamble?.parts ?? [])].map(({ path }) => path)];
     for (const path of fieldsBeside(paths, root)) ledger.addField('delete', 'foreign-field', path);
   }
-  for (const message of preamble ? [preamble, ...messages] : messages) {
+  for (const message of allMessages(transcript)) {
     if (message.name) ledger.addField('delete', 'foreign-field', ['name'], { message });
     if (message.raw !== root && !message.parts.some(({ raw }) => raw === message.raw))
       for (const mark of marksOn(message.raw)) ledger.addField('delete', 'foreign-field', [mark], { message });

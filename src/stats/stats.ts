@@ -3,7 +3,8 @@ import type { ValidateOptions } from '../options.js';
 import { judge } from '../rules/validate.js';
 import { meterFor } from '../tokens/meter-for.js';
 import type { Revision } from '../transcript/revision.js';
-import { countConversation, countFindings, countSavings, type Tally } from './tally.js';
+import { countConversation } from './conversation.js';
+import { countFindings, countSavings, type Tally } from './tally.js';
 
 export interface StatsOptions extends ValidateOptions {
   /** Also count the conversations that exceed this many tokens. */

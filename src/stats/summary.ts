@@ -1,6 +1,6 @@
 /** A tally as users see it: what `stats --format json` prints, and what the library returns. */
 import type { LoopRecord } from '../collapse/transcript/savings.js';
-import { sum } from '../lists.js';
+import { ensure, sum } from '../lists.js';
 import type { Message, Usage } from '../transcript/model.js';
 import { addFields, type LargeResult, type Tally, type TokenKind, type ToolTally } from './tally.js';
 
@@ -84,9 +84,14 @@ function sample(values: number[], points: number): number[] {
 function usageByModel(usages: Iterable<Usage>): ModelUsage[] {
   const totals = new Map<string, Omit<ModelUsage, 'model'>>();
   for (const usage of usages) {
-    const total = totals.get(usage.model) ?? { responses: 0, input: 0, output: 0, cacheRead: 0, cacheWrite: 0 };
+    const total = ensure(totals, usage.model, () => ({
+      responses: 0,
+      input: 0,
+      output: 0,
+      cacheRead: 0,
+      cacheWrite: 0,
+    }));
     addFields(total, { ...usage, responses: 1 });
-    totals.set(usage.model, total);
   }
   return [...totals].map(([model, total]) => ({ model, ...total })).sort((a, b) => b.responses - a.responses);
 }

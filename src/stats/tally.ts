@@ -1,12 +1,9 @@
 /** Running totals over conversations. They are plain data, so tallies from several threads can be added up. */
 import type { LoopRecord, Savings } from '../collapse/transcript/savings.js';
-import { increase, sum } from '../lists.js';
+import { ensure, increase, sum } from '../lists.js';
 import type { Finding } from '../rules/rule.js';
-import type { Meter } from '../tokens/meter.js';
-import type { Message, Part, Result, Usage } from '../transcript/model.js';
-import { hasFailed } from '../transcript/notes.js';
-import { resultsOf } from '../transcript/pairing.js';
-import type { Position, Revision } from '../transcript/revision.js';
+import type { Message, Usage } from '../transcript/model.js';
+import type { Position } from '../transcript/revision.js';
 
 export type TokenKind =
   'text' | 'arguments' | 'results' | 'reasoning' | 'media' | 'other' | 'toolDefinitions' | 'framing';
@@ -43,16 +40,7 @@ export interface Tally {
   usage: Map<string, Usage>;
 }
 
-const LARGEST = 5;
-const UNKNOWN_TOOL = '(unknown)';
-const KINDS = {
-  text: 'text',
-  call: 'arguments',
-  result: 'results',
-  reasoning: 'reasoning',
-  media: 'media',
-  other: 'other',
-} as const;
+export const LARGEST = 5;
 
 export function emptyTally(): Tally {
   return {
@@ -72,68 +60,10 @@ export function emptyTally(): Tally {
   };
 }
 
-export function countConversation(tally: Tally, revision: Revision, meter: Meter): void {
-  const { transcript, pairing } = revision;
-  const { counts, byKind, byRole } = tally;
-  const toolOf = new Map<Part, string>();
-  for (const exchange of pairing.exchanges)
-    for (const result of resultsOf(exchange)) toolOf.set(result, exchange.call.name);
-
-  const countResult = (result: Result, tokens: number): void => {
-    const tool = toolOf.get(result) ?? result.name ?? UNKNOWN_TOOL;
-    const row = toolRow(tally, tool);
-    counts.toolResults++;
-    row.results++;
-    row.tokens += tokens;
-    if (hasFailed(result)) row.errors++;
-    if (tokens > (tally.largestResults[LARGEST - 1]?.tokens ?? -1)) {
-      keepLargest(tally, [{ tool, callId: result.id, tokens, ...revision.positionOf(result) }]);
-    }
-  };
-  const countPart = (part: Part): number => {
-    const tokens = meter.part(part);
-    const media = part.kind === 'result' ? mediaIn(part, meter) : 0;
-    byKind[KINDS[part.kind]] += tokens - media;
-    byKind.media += media;
-    // Results count for the tool in every format, whichever role carries them.
-    byRole[part.kind === 'result' ? 'tool' : part.message.role] += tokens;
-    if (part.kind === 'result') countResult(part, tokens);
-    else if (part.kind === 'call') {
-      const row = toolRow(tally, part.name || UNKNOWN_TOOL);
-      counts.toolCalls++;
-      row.calls++;
-      row.tokens += tokens;
-    }
-    return tokens;
-  };
-
-  const definitions = meter.tools(transcript);
-  byKind.toolDefinitions += definitions;
-  byKind.framing += meter.priming;
-  let size = definitions + meter.priming;
-  const growth: number[] = [];
-  for (const message of transcript.preamble ? [transcript.preamble, ...transcript.messages] : transcript.messages) {
-    const framing = meter.framing(message);
-    byKind.framing += framing;
-    byRole[message.role] += framing;
-    size += framing;
-    for (const part of message.parts) size += countPart(part);
-    growth.push(size);
-  }
-
-  counts.conversations++;
-  counts.messages += transcript.messages.length;
-  counts.tokens += size;
-  tally.estimated ||= !meter.isExact(transcript);
-  increase(tally.sizes, size, 1);
-  keepLongest(tally, growth);
-  for (const usage of transcript.usage?.() ?? []) tally.usage.set(usage.response, usage);
-}
-
 export function countFindings(tally: Tally, findings: Iterable<Pick<Finding, 'rule' | 'severity'>>): void {
   for (const { rule, severity } of findings) {
     tally.counts[severity === 'error' ? 'errors' : 'warnings']++;
-    increase(tally.byRule, rule, 1);
+    increase(tally.byRule, rule);
   }
 }
 
@@ -164,19 +94,11 @@ export function addFields<K extends string>(total: Record<K, number>, more: Reco
   for (const key in total) total[key] += more[key];
 }
 
-function mediaIn({ content }: Result, meter: Meter): number {
-  let tokens = 0;
-  for (const part of content) if (part.kind === 'media') tokens += meter.part(part);
-  return tokens;
+export function toolRow({ byTool }: Tally, tool: string): ToolTally {
+  return ensure(byTool, tool, () => ({ calls: 0, results: 0, errors: 0, tokens: 0 }));
 }
 
-function toolRow({ byTool }: Tally, tool: string): ToolTally {
-  const row = byTool.get(tool) ?? { calls: 0, results: 0, errors: 0, tokens: 0 };
-  byTool.set(tool, row);
-  return row;
-}
-
-function keepLargest(tally: Tally, results: LargeResult[]): void {
+export function keepLargest(tally: Tally, results: LargeResult[]): void {
   tally.largestResults = [...tally.largestResults, ...results].sort((a, b) => b.tokens - a.tokens).slice(0, LARGEST);
 }
 
@@ -185,6 +107,6 @@ function keepLargestLoops(tally: Tally, loops: LoopRecord[]): void {
   tally.largestLoops = all.sort((a, b) => b.saved - a.saved || b.repeats - a.repeats).slice(0, LARGEST);
 }
 
-function keepLongest(tally: Tally, growth: number[]): void {
+export function keepLongest(tally: Tally, growth: number[]): void {
   if ((growth.at(-1) ?? 0) > (tally.growth.at(-1) ?? 0)) tally.growth = growth;
 }

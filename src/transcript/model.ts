@@ -40,6 +40,11 @@ export interface Transcript extends Site {
   usage?(): Usage[];
 }
 
+/** The messages, after the system prompt if that is a field of the body. */
+export function allMessages({ preamble, messages }: Transcript): Message[] {
+  return preamble ? [preamble, ...messages] : messages;
+}
+
 export interface Defect {
   rule: string;
   /** The record's place in the file. */

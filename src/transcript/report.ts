@@ -1,6 +1,5 @@
 /** Edits as users see them: positions, ids, tool names and reasons, never content. */
-import type { Edit } from './edits.js';
-import { isPart } from './edits.js';
+import { type Edit, isPart } from './edits.js';
 import type { Message, Part } from './model.js';
 import type { Position, Revision } from './revision.js';
 
@@ -18,8 +17,6 @@ export interface EditRecord extends Position {
   /** The call whose result now stands for this one's. */
   standsFor?: Position & { callId?: string };
 }
-
-const OPS = { 'move-message': 'move', 'insert-message': 'insert', answer: 'insert' } as const;
 
 export function editsOf({ steps }: Revision): EditRecord[] {
   return steps.flatMap(({ revision, edits, reason }) => edits.map((edit) => describe(edit, revision, reason)));
@@ -39,7 +36,7 @@ function describe(edit: Edit, revision: Revision, reason: string): EditRecord {
   const field = !target && 'path' in edit ? edit.path.slice(0, 1) : undefined;
   const callIds = target && !isPart(target) ? target.parts.flatMap((part) => identify(part).callId ?? []) : [];
   return {
-    op: edit.op in OPS ? OPS[edit.op as keyof typeof OPS] : (edit.op as EditRecord['op']),
+    op: opOf(edit),
     reason: edit.reason ?? reason,
     subject: subjectOf(edit),
     ...revision.positionOf(place, field),
@@ -48,6 +45,11 @@ function describe(edit: Edit, revision: Revision, reason: string): EditRecord {
     ...(edit.op === 'rename' && { newId: edit.id }),
     ...(standsFor && { standsFor: { ...revision.positionOf(standsFor), callId: standsFor.id } }),
   };
+}
+
+function opOf({ op }: Edit): EditRecord['op'] {
+  if (op === 'move-message') return 'move';
+  return op === 'insert-message' || op === 'answer' ? 'insert' : op;
 }
 
 function subjectOf({ op, target }: Edit): EditRecord['subject'] {

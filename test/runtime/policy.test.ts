@@ -1,6 +1,7 @@
 import { Ajv } from 'ajv';
 import { describe, expect, test } from 'vitest';
-import { compilePolicy, policySchema, withReadOnly } from '../../src/collapse/policy.js';
+import { policySchema } from '../../src/collapse/policy/schema.js';
+import { compilePolicy, withReadOnly } from '../../src/collapse/policy.js';
 import { ConvopackError } from '../../src/errors.js';
 
 describe('the rule for a tool', () => {

@@ -1,10 +1,12 @@
 import type { Command } from 'commander';
 import { ConvopackError } from '../../errors.js';
+import type { Input } from '../../io/inputs.js';
 import type { ValidateOptions } from '../../options.js';
 import type { Finding } from '../../rules/rule.js';
 import type { Revision } from '../../transcript/revision.js';
 import { settingsOf } from '../config.js';
 import { list, withExamples, withInputFlags } from '../flags.js';
+import { byLine } from '../jobs/problems.js';
 import { openReporting, type ReportSettings, withReportFlags } from '../reporting.js';
 import { type CommonSettings, describeTotals, inputsNamed, scan } from '../scan.js';
 import { counted, figure } from '../terminal.js';
@@ -58,13 +60,15 @@ async function run(names: string[], settings: Settings): Promise<number> {
   const log: Revision[][] = [];
   const setAside = new Set(edits.filter(({ subject }) => subject === 'line').map(({ line }) => line));
   const unread: Finding[][] = [problems.filter(({ line }) => evidence.kind !== 'copy' || !setAside.has(line))];
-  const whole = new Set<(typeof inputs)[number]>();
+  const whole = new Set<Input>();
   const totals = await scan(inputs, readJob, settings, (input) => ({
     take({ revisions, problems }) {
       log.push(revisions);
       unread.push(problems);
     },
-    end: (isWhole) => void (isWhole && whole.add(input)),
+    end(isWhole) {
+      if (isWhole) whole.add(input);
+    },
   }));
 
   // With a log unread, every call that it holds would be reported missing.
@@ -87,6 +91,6 @@ async function run(names: string[], settings: Settings): Promise<number> {
 }
 
 function byPlace(a: Finding, b: Finding): number {
-  if (a.file === b.file) return (a.line ?? 0) - (b.line ?? 0);
+  if (a.file === b.file) return byLine(a, b);
   return (a.file ?? '') < (b.file ?? '') ? -1 : 1;
 }

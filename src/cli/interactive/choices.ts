@@ -4,6 +4,7 @@ import type { Verdict } from '../../rules/validate.js';
 import { drop, type Edit, isPart } from '../../transcript/edits.js';
 import type { Call, Part, Result } from '../../transcript/model.js';
 import { isPlaceholder } from '../../transcript/notes.js';
+import { resultsOf } from '../../transcript/pairing.js';
 import type { Revision } from '../../transcript/revision.js';
 
 export interface Choice {
@@ -48,9 +49,9 @@ function alternativesFor(at: Part, revision: Revision): Choice[] {
 }
 
 function forCall(call: Call, revision: Revision): Choice[] {
-  const { result, updates = [], duplicates = [] } = revision.pairing.exchanges.find((each) => each.call === call) ?? {};
-  if (result) {
-    const edits = [call, result, ...updates, ...duplicates].map(drop);
+  const exchange = revision.pairing.exchanges.find((each) => each.call === call);
+  if (exchange?.result) {
+    const edits = [call, ...resultsOf(exchange)].map(drop);
     return [{ id: 'drop', label: 'Drop the call and its result', edits: () => edits }];
   }
   const dropping = { id: 'drop', label: 'Drop the call', hint: 'as if it was never made', edits: () => [drop(call)] };

@@ -6,6 +6,7 @@ import { type Change, insert, type Origins, patch, remove, set } from '../../jso
 import { type Parsed, Splicer } from '../../json/splice.js';
 import { parseExact, stringify } from '../../json/text.js';
 import { isContainer, isObject, type Path } from '../../json/value.js';
+import { isTorn } from '../jobs/problems.js';
 
 export class Draft {
   readonly text: string;
@@ -20,8 +21,7 @@ export class Draft {
   ) {
     const whole = line.bytes.toString();
     const [record, ...more] = line.records;
-    this.opened =
-      isDocument || more.length > 0 || line.damage.some(({ rule }) => rule === 'unreadable-line') ? undefined : record;
+    this.opened = isDocument || more.length > 0 || line.damage.some(isTorn) ? undefined : record;
     this.before = whole.slice(0, whole.length - whole.trimStart().length);
     this.after = whole.slice(whole.trimEnd().length);
     this.text = `${this.opened ? indented(this.opened.value, '') : whole.trim()}\n`;

@@ -6,6 +6,7 @@ import type { Piece } from '../../io/pieces.js';
 import { sheetsOf } from '../../io/sheet.js';
 import type { Finding } from '../../rules/rule.js';
 import { fails } from '../../rules/validate.js';
+import { isUnread } from '../jobs/problems.js';
 import type { RewriteSettings } from '../jobs/rewrite.js';
 import { findingsOn } from '../jobs/validate.js';
 import { Draft } from './draft.js';
@@ -13,7 +14,6 @@ import { inEditor } from './editor.js';
 import { choose, rowsOf } from './prompts.js';
 import type { Question } from './walk.js';
 
-const UNREAD = new Set(['no-conversation', 'unclear-format']);
 const SHOWN = 5;
 const AGAIN = { id: 'again', label: 'Edit it again' };
 const TAKE = { id: 'take', label: 'Take the edit', hint: 'the new faults come next' };
@@ -77,7 +77,7 @@ function check(
   const keyOf = ({ rule, message }: Finding): string => `${rule} ${message}`;
   const known = new Set(findingsIn(before).map(keyOf));
   const added = findingsIn(piece).filter((finding) => !known.has(keyOf(finding)));
-  const unread = added.find(({ rule }) => UNREAD.has(rule));
+  const unread = added.find(isUnread);
   if (unread) throw new ConvopackError(unread.message);
   return { piece, added: added.filter((finding) => fails(finding, settings)) };
 }

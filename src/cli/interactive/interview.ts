@@ -3,6 +3,7 @@ import { log } from '@clack/prompts';
 import type { Piece } from '../../io/pieces.js';
 import { meterFor } from '../../tokens/meter-for.js';
 import type { EditRecord } from '../../transcript/report.js';
+import { mendingOf } from '../jobs/problems.js';
 import type { RewriteSettings } from '../jobs/rewrite.js';
 import { paintFor, placeOf } from '../terminal.js';
 import { drawTimeline } from '../views/timeline/draw.js';
@@ -93,14 +94,7 @@ export class Interview {
     const piece = await editByHand(state.piece, question, this.settings);
     if (!piece) return false;
     state.piece = piece;
-    const edit = {
-      op: 'replace',
-      reason: 'edited-by-hand',
-      subject: 'line',
-      file: sheet.file,
-      line: line.number,
-      path: '',
-    } as const;
+    const edit = mendingOf({ rule: 'edited-by-hand', file: sheet.file, line: line.number });
     state.handEdits = [...state.handEdits, edit];
     if (line.records.length > 0 && !state.unedited.has(sheetNumber)) state.unedited.set(sheetNumber, sheet);
     return true;

@@ -2,7 +2,7 @@
 import { createInterface } from 'node:readline';
 import { isCancel, log, select } from '@clack/prompts';
 import { paintFor, safe, terminalWidth } from '../terminal.js';
-import { clip, wrap } from '../views/fit.js';
+import { clip, wrapProse } from '../views/fit.js';
 
 export class Cancelled extends Error {}
 
@@ -16,10 +16,7 @@ export interface Option {
 export const innerWidth = (): number => Math.max(16, terminalWidth() - 3);
 
 /** Our own sentence, which may hold a name from the log, in rows that leave the guide whole. */
-export const rowsOf = (text: string): string =>
-  wrap(safe(text), innerWidth())
-    .map((row) => row.trimEnd())
-    .join('\n');
+export const rowsOf = (text: string): string => wrapProse(safe(text), innerWidth()).join('\n');
 
 export async function choose(message: string, options: readonly Option[]): Promise<string> {
   const chosen = await select({

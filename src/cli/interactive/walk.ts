@@ -17,6 +17,7 @@ import { staleReasoning } from '../../transcript/reasoning.js';
 import { type EditRecord, editsOf } from '../../transcript/report.js';
 import type { Revision } from '../../transcript/revision.js';
 import { type Comparison, comparisonsOf } from '../jobs/comparisons.js';
+import { isTorn, mendingOf } from '../jobs/problems.js';
 import type { RewriteSettings } from '../jobs/rewrite.js';
 import type { Mark } from '../views/timeline/entries.js';
 import { damageOn } from '../views/timeline/sheet.js';
@@ -112,8 +113,11 @@ class SheetWalk {
       const [first] = findings as [Finding];
       const { key, line } = this.identify(first, 'file');
       const recommends = findings.some(({ fixable }) => fixable);
-      const isTorn = findings.some(({ rule }) => rule === 'unreadable-line');
-      const label = !isTorn ? 'Mend the line' : line.records.length > 0 ? 'Drop the torn part' : 'Drop the line';
+      const label = !findings.some(isTorn)
+        ? 'Mend the line'
+        : line.records.length > 0
+          ? 'Drop the torn part'
+          : 'Drop the line';
       const choices = recommends ? [{ id: FIX, label, hint: 'the backup keeps its bytes', edits: () => [] }] : [];
       const revision = sheet.conversations[0]?.revision;
       while (!progress.answers.has(key) && !progress.acceptsRest) {
@@ -123,18 +127,7 @@ class SheetWalk {
       for (const { rule } of fixed) mended.rules.add(rule);
       if (fixed.length === 0) mended.skipped.add(line);
       this.findings.push(findings.filter((finding) => !fixed.includes(finding)));
-      this.edits.push(
-        fixed.map(({ rule: reason, file, line }) => {
-          return {
-            op: reason === 'unreadable-line' ? 'drop' : 'replace',
-            reason,
-            subject: 'line',
-            file,
-            line,
-            path: '',
-          };
-        }),
-      );
+      this.edits.push(fixed.map(mendingOf));
     }
     return mended;
   }

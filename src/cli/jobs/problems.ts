@@ -2,6 +2,7 @@ import type { Sheet } from '../../io/sheet.js';
 import type { ValidateOptions } from '../../options.js';
 import { checklistFor } from '../../rules/checks.js';
 import type { Finding } from '../../rules/rule.js';
+import type { EditRecord } from '../../transcript/report.js';
 
 /** The faults of a file itself, under the severities that the format on it and the user give them. */
 export function problemsOf({ file, problems, conversations }: Sheet, options: ValidateOptions): Finding[] {
@@ -16,3 +17,14 @@ export function problemsOf({ file, problems, conversations }: Sheet, options: Va
 }
 
 export const byLine = (a: { line?: number }, b: { line?: number }): number => (a.line ?? 0) - (b.line ?? 0);
+
+/** The record was passed over, because no conversation could be made of it. */
+export const isUnread = ({ rule }: { rule: string }): boolean =>
+  rule === 'unclear-format' || rule === 'no-conversation';
+
+export const isTorn = ({ rule }: { rule: string }): boolean => rule === 'unreadable-line';
+
+/** How a report lists the mending of a line. */
+export function mendingOf({ rule, file, line }: Pick<Finding, 'rule' | 'file' | 'line'>): EditRecord {
+  return { op: isTorn({ rule }) ? 'drop' : 'replace', reason: rule, subject: 'line', file, line, path: '' };
+}

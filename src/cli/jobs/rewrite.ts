@@ -1,17 +1,12 @@
 /** What every command that rewrites logs does with a piece. Only the work on one conversation differs. */
 import { BudgetError } from '../../errors.js';
-import { rewrite } from '../../io/rewrite.js';
-import { type Conversation, type Sheet, sheetsOf } from '../../io/sheet.js';
-import { increase } from '../../lists.js';
+import { type Conversation, sheetsOf } from '../../io/sheet.js';
 import type { RepairOptions } from '../../options.js';
-import { type Repaired, warningsOf } from '../../rules/repair.js';
-import type { Finding } from '../../rules/rule.js';
-import { fails, findingsOf } from '../../rules/validate.js';
-import { type EditRecord, editsOf } from '../../transcript/report.js';
-import type { Position, Revision } from '../../transcript/revision.js';
-import type { CommonSettings, Job, Outcome } from '../scan.js';
-import { type Comparison, comparisonsOf } from './comparisons.js';
-import { byLine, problemsOf } from './problems.js';
+import type { Revision } from '../../transcript/revision.js';
+import type { CommonSettings, Job } from '../scan.js';
+import { Collector, type Rewritten, type Worked } from './collector.js';
+
+export type { Rewritten };
 
 export interface RewriteSettings extends CommonSettings, RepairOptions {
   repair?: boolean;
@@ -24,43 +19,7 @@ export interface RewriteSettings extends CommonSettings, RepairOptions {
   rejects?: string;
 }
 
-export interface Worked extends Repaired {
-  /** Added up over all conversations, for the summary. */
-  figures?: Record<string, number>;
-  /** Each is said once, however many conversations give it. */
-  warnings?: string[];
-  /** Lines for standard error. */
-  remarks?: string[];
-  /** A record that is written in place of the conversation, on a line of its own. */
-  replacement?: string;
-  /** What the report lists beyond the revision's own edits. */
-  moreEdits?: EditRecord[];
-  /** What is still wrong, beyond the revision's own verdicts. */
-  moreFindings?: Finding[];
-}
-
-export interface Rewritten extends Outcome {
-  output: Uint8Array;
-  rejects: Uint8Array;
-  /** How many conversations were changed. */
-  changed: number;
-  /** How many edits each reason had. */
-  reasons: Map<string, number>;
-  /** Only if the settings ask for them. */
-  edits: EditRecord[];
-  comparisons: Comparison[];
-  /** What is still wrong. */
-  findings: Finding[];
-  /** Conversations that were not written, because they do not fit. */
-  refusals: (Position & { message: string })[];
-  /** Lines that could not be read and were left out. They may have held a conversation, or part of one. */
-  tornLines: number;
-  warnings: Set<string>;
-  remarks: string[];
-  figures: Map<string, number>;
-}
-
-type Work<S> = (revision: Revision, settings: S, conversation: Conversation) => Worked | Promise<Worked>;
+type Work<S> = (revision: Revision, settings: S) => Worked | Promise<Worked>;
 
 /** With `replaces`, the output is the conversations' replacements alone, and nothing else of the file. */
 export function rewriteJob<S extends RewriteSettings>(
@@ -76,7 +35,7 @@ export function rewriteJob<S extends RewriteSettings>(
         const results = new Map<Conversation, Worked | BudgetError>();
         for (const conversation of sheet.conversations) {
           try {
-            results.set(conversation, await work(conversation.revision, settings, conversation));
+            results.set(conversation, await work(conversation.revision, settings));
           } catch (error) {
             if (!(error instanceof BudgetError)) throw error;
             results.set(conversation, error);
@@ -87,114 +46,4 @@ export function rewriteJob<S extends RewriteSettings>(
       return collector.finish();
     },
   };
-}
-
-/** Records with these faults are passed through, which a job that writes only replacements cannot do. */
-const UNREAD = new Set(['unclear-format', 'no-conversation']);
-
-class Collector {
-  private readonly output: Buffer[] = [];
-  private readonly rejects: Buffer[] = [];
-  private readonly outcome: Omit<Rewritten, 'output' | 'rejects'> = {
-    conversations: 0,
-    changed: 0,
-    reasons: new Map(),
-    edits: [],
-    comparisons: [],
-    findings: [],
-    refusals: [],
-    tornLines: 0,
-    warnings: new Set(),
-    remarks: [],
-    figures: new Map(),
-  };
-
-  constructor(
-    private readonly settings: RewriteSettings,
-    private readonly replaces: boolean,
-  ) {}
-
-  add(sheet: Sheet, results: Map<Conversation, Worked | BudgetError>): void {
-    const { outcome, settings } = this;
-    const mended = this.mendFile(sheet);
-    const fates = new Map<Conversation, Revision | undefined>();
-    for (const [conversation, result] of results) {
-      outcome.conversations++;
-      if (result instanceof BudgetError) {
-        outcome.refusals.push({ file: sheet.file, line: conversation.line, path: '', message: result.message });
-        fates.set(conversation, undefined);
-      } else {
-        this.take(result, mended.size > 0);
-        if (!this.replaces) fates.set(conversation, result.revision);
-      }
-    }
-    const { output, rejects } = rewrite(sheet, fates, (rule) => mended.has(rule));
-    if (!this.replaces) for (const bytes of output) this.output.push(bytes);
-    for (const bytes of rejects) this.rejects.push(bytes);
-    if (this.replaces && rejects.length === 0 && sheet.problems.some(({ rule }) => UNREAD.has(rule))) {
-      for (const { bytes } of sheet.lines) this.rejects.push(bytes);
-      outcome.tornLines++;
-    }
-    if (settings.diff)
-      for (const comparison of comparisonsOf(sheet, fates, output)) outcome.comparisons.push(comparison);
-  }
-
-  finish(): Rewritten {
-    this.outcome.findings.sort(byLine);
-    return { ...this.outcome, output: Buffer.concat(this.output), rejects: Buffer.concat(this.rejects) };
-  }
-
-  /** Returns the rules whose damage is mended. */
-  private mendFile(sheet: Sheet): Set<string> {
-    const { outcome, settings } = this;
-    const mended = new Set<string>();
-    for (const problem of problemsOf(sheet, settings)) {
-      const { rule, file, line } = problem;
-      if (settings.repair === false || !problem.fixable || !fails(problem, settings)) {
-        outcome.findings.push(problem);
-        continue;
-      }
-      mended.add(rule);
-      const torn = rule === 'unreadable-line';
-      if (torn) outcome.tornLines++;
-      this.list([{ op: torn ? 'drop' : 'replace', reason: rule, subject: 'line', file, line, path: '' }]);
-    }
-    return mended;
-  }
-
-  private take(
-    {
-      revision,
-      verdicts,
-      figures = {},
-      warnings = [],
-      remarks = [],
-      replacement,
-      moreEdits = [],
-      moreFindings = [],
-    }: Worked,
-    fileMended: boolean,
-  ): void {
-    const { outcome, settings } = this;
-    if (revision.steps.length > 0 || moreEdits.length > 0 || fileMended) outcome.changed++;
-    // Describing edits costs more than making them, so they are only counted unless they will be shown.
-    if (settings.report !== undefined || settings.dryRun) this.list(editsOf(revision));
-    else
-      for (const { edits, reason } of revision.steps)
-        for (const edit of edits) increase(outcome.reasons, edit.reason ?? reason);
-    this.list(moreEdits);
-    for (const finding of [...findingsOf(revision, settings, verdicts), ...moreFindings])
-      outcome.findings.push(finding);
-    for (const warning of [...warningsOf(revision, settings), ...warnings]) outcome.warnings.add(warning);
-    for (const remark of remarks) outcome.remarks.push(remark);
-    for (const [name, amount] of Object.entries(figures)) increase(outcome.figures, name, amount);
-    if (replacement !== undefined) this.output.push(Buffer.from(`${replacement}\n`));
-  }
-
-  private list(edits: readonly EditRecord[]): void {
-    for (const edit of edits) {
-      increase(this.outcome.reasons, edit.reason);
-      this.outcome.edits.push(edit);
-    }
-  }
 }

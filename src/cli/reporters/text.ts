@@ -1,3 +1,4 @@
+import { ensure } from '../../lists.js';
 import type { Finding } from '../../rules/rule.js';
 import { counted, figure, type Paint, placeOf, safe } from '../terminal.js';
 import type { MakeReporter } from './reporter.js';
@@ -30,8 +31,7 @@ export const text: MakeReporter = ({ paint, showAll }) => {
     finding(finding) {
       // By severity too, so that a rule's warnings never crowd out its errors.
       const key = `${finding.severity} ${finding.rule}`;
-      const group = groups.get(key) ?? { first: finding, count: 0, files: 0 };
-      groups.set(key, group);
+      const group = ensure(groups, key, () => ({ first: finding, count: 0, files: 0 }));
       if (group.lastFile !== finding.file) group.files++;
       group.lastFile = finding.file;
       if (++group.count > limit) return '';

@@ -1,6 +1,6 @@
 /** Fits text into terminal columns. A character is never split, and a wide one counts twice. */
 import stringWidth from 'string-width';
-import { lazy } from '../../lists.js';
+import { ensure, lazy } from '../../lists.js';
 
 const NOT_ASCII = /[^ -~]/;
 /** No character that a terminal draws in one column is longer than this. */
@@ -8,19 +8,13 @@ const UNITS_PER_COLUMN = 8;
 const segmenter = lazy(() => new Intl.Segmenter());
 const widths = new Map<string, number>();
 
-function widthOf(character: string): number {
-  const width = widths.get(character) ?? stringWidth(character);
-  widths.set(character, width);
-  return width;
-}
-
 /** The length of the longest start of the text that fits, and at least one character. */
 function lengthWithin(text: string, columns: number): number {
   if (!NOT_ASCII.test(text.slice(0, columns + 1))) return Math.min(text.length, Math.max(columns, 1));
   let used = 0;
   let length = 0;
   for (const { segment } of segmenter().segment(text.slice(0, (columns + 2) * UNITS_PER_COLUMN))) {
-    used += widthOf(segment);
+    used += ensure(widths, segment, stringWidth);
     if (used > columns && length > 0) break;
     length += segment.length;
   }
@@ -46,3 +40,6 @@ export function wrap(text: string, columns: number, maxRows = Number.POSITIVE_IN
   } while (rest);
   return rows;
 }
+
+/** Rows of our own prose, where the space at a break need not be kept. */
+export const wrapProse = (text: string, columns: number): string[] => wrap(text, columns).map((row) => row.trimEnd());

@@ -3,6 +3,7 @@ import type { Rule } from '../../rules/rule.js';
 import { firstSentenceOf } from '../reporters/wording.js';
 import type { Paint } from '../terminal.js';
 import { showExample } from './example.js';
+import { clip, wrapProse } from './fit.js';
 import { scopeOf } from './scope.js';
 import { table } from './table.js';
 
@@ -13,12 +14,12 @@ export async function renderRule(rule: Rule, paint: Paint, width: number): Promi
   const refusals = Object.entries(rule.refusals ?? {});
   const lines = [
     paint.bold(rule.name),
-    ...wrap(rule.summary, width),
-    ...scopeOf(rule).flatMap((sentence) => wrap(sentence, width)),
+    ...wrapProse(rule.summary, width),
+    ...scopeOf(rule).flatMap((sentence) => wrapProse(sentence, width)),
     ...(refusals.length > 0 ? ['', paint.bold('The provider answers'), ...indented(table(refusals, 'll'))] : []),
     '',
     paint.bold('Repair'),
-    ...indented(wrap(rule.remedy ?? 'None: only you can know the right fix.', width - 2)),
+    ...indented(wrapProse(rule.remedy ?? 'None: only you can know the right fix.', width - 2)),
     '',
     paint.bold('Broken') + (flags && ` (with ${flags})`),
     ...indented(broken.map((line) => (mended.includes(line) ? line : paint.red(line)))),
@@ -31,13 +32,6 @@ export async function renderRule(rule: Rule, paint: Paint, width: number): Promi
 
 export function renderRuleList(paint: Paint, width: number): string {
   const room = Math.max(30, width - 32);
-  const rows = RULES.map(({ name, summary }) => {
-    const sentence = firstSentenceOf(summary);
-    return [paint.bold(name), sentence.length > room ? `${sentence.slice(0, room - 1)}…` : sentence];
-  });
+  const rows = RULES.map(({ name, summary }) => [paint.bold(name), clip(firstSentenceOf(summary), room)]);
   return `${table(rows, 'll').join('\n')}\n`;
-}
-
-function wrap(text: string, width: number): string[] {
-  return text.match(new RegExp(`\\S.{0,${Math.max(20, width) - 1}}(?=\\s|$)|\\S+`, 'g')) ?? [];
 }

@@ -14,15 +14,10 @@ export function snapshotOf(value: unknown): Snapshot | undefined {
   const tally = { bytes: 0 };
   try {
     const kept = copyAt(value, 0, tally);
-    return { bytes: tally.bytes, open: () => copy(kept) };
+    return { bytes: tally.bytes, open: () => copyAt(kept, 0, { bytes: 0 }) };
   } catch {
     return undefined;
   }
-}
-
-/** For values known to be plain data. */
-export function copy(value: unknown): unknown {
-  return copyAt(value, 0, { bytes: 0 });
 }
 
 function copyAt(value: unknown, depth: number, tally: Tally): unknown {

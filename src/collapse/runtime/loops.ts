@@ -1,10 +1,9 @@
 /** Watches each scope for a short cycle of calls whose results do not change. It counts intents, not executions. */
 import { ConvopackError } from '../../errors.js';
 import { hashText } from '../hash.js';
-import type { CompiledPolicy } from '../policy.js';
+import { type CompiledPolicy, MAX_PERIOD } from '../policy.js';
 import type { Intent } from './call.js';
 
-const MAX_PERIOD = 5;
 const MAX_SCOPES = 1000;
 
 export interface Loop {

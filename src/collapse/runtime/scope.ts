@@ -1,4 +1,6 @@
 /** Whose call it is. Where the user has not said, whatever might tell two callers apart does. */
+
+import { ensure } from '../../lists.js';
 import { canonical } from '../key.js';
 
 export interface CallInfo {
@@ -12,14 +14,7 @@ export type Scope<Context> = string | number | ((context: Context, call: CallInf
 const identities = new WeakMap<object, string>();
 let known = 0;
 
-function identityOf(value: object): string {
-  let identity = identities.get(value);
-  if (identity === undefined) {
-    identity = `#${++known}`;
-    identities.set(value, identity);
-  }
-  return identity;
-}
+const identityOf = (value: object): string => ensure(identities, value, () => `#${++known}`);
 
 /** Plain data by its content; a function, a client or a connection by its identity. */
 export function spelled(value: unknown): string | undefined {

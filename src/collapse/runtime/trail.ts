@@ -2,8 +2,15 @@
 import { randomBytes } from 'node:crypto';
 import { hashArguments, hashText } from '../hash.js';
 import type { Call, Execution, Intent } from './call.js';
-import type { EndEvent, LoopEvent, Outcome, ResultHashes, TrailEvent, TrailSink } from './events.js';
-import { TRAIL_VERSION } from './events.js';
+import {
+  type EndEvent,
+  type LoopEvent,
+  type Outcome,
+  type ResultHashes,
+  TRAIL_VERSION,
+  type TrailEvent,
+  type TrailSink,
+} from './events.js';
 import type { Loop } from './loops.js';
 
 export interface Listeners {

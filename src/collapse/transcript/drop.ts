@@ -22,7 +22,7 @@ export function dropRounds(repeats: Repeats, keep: FoldOptions['keep']): Edit[] 
   const units = unitsOf(repeats.revision.transcript, repeats.revision.pairing);
   const needed = new Set(units.flatMap(({ needs }) => needs));
   const writes: Call[] = [];
-  const standsFor = new Map<Part, Call>();
+  const standsFor = new Map<Part, Call | undefined>();
   const dropped: Unit[] = [];
 
   const twinOf = (exchange: Exchange): Answered | undefined => {
@@ -40,7 +40,7 @@ export function dropRounds(repeats: Repeats, keep: FoldOptions['keep']): Edit[] 
     const twins = mayGo ? exchanges.map(twinOf) : [];
     if (twins.length > 0 && twins.every((twin) => twin !== undefined)) {
       dropped.push(unit);
-      for (const [at, { call }] of exchanges.entries()) standsFor.set(call, (twins[at] as Answered).call);
+      for (const [at, { call }] of exchanges.entries()) standsFor.set(call, twins[at]?.call);
       continue;
     }
     // A write in the round that stays may have run on either side of its reads, so it counts as lying between.

@@ -3,11 +3,9 @@ import { lazy } from '../../lists.js';
 import type { Call, Transcript } from '../../transcript/model.js';
 import { hasFailed, isFromPerson } from '../../transcript/notes.js';
 import type { Exchange, Pairing } from '../../transcript/pairing.js';
-import type { CompiledPolicy } from '../policy.js';
+import { type CompiledPolicy, MAX_PERIOD } from '../policy.js';
 import { returnedIn } from './notes.js';
 import { keyOf } from './options.js';
-
-const MAX_PERIOD = 5;
 
 export interface Loop {
   /** One call again and again, a short cycle of calls, or one error from calls that differ. */

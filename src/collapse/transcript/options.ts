@@ -1,4 +1,5 @@
 import type { Format } from '../../formats/format.js';
+import { ensure } from '../../lists.js';
 import type { RepairOptions } from '../../options.js';
 import type { Call } from '../../transcript/model.js';
 import { callKey } from '../key.js';
@@ -24,12 +25,11 @@ const compiled = new WeakMap<CollapseOptions, Map<string | undefined, CompiledPo
 
 /** The user's policy over the format's preset. `options` must not change between calls: the answer is kept with it. */
 export function policyFor({ preset }: Format, options: CollapseOptions): CompiledPolicy {
-  const known = compiled.get(options)?.get(preset);
-  if (known) return known;
-  const own = withReadOnly(options.policy, options.readOnly);
-  const policy = compilePolicy(preset ? { ...own, presets: [preset, ...(own.presets ?? [])] } : own);
-  compiled.set(options, new Map(compiled.get(options)).set(preset, policy));
-  return policy;
+  const byPreset = ensure(compiled, options, () => new Map());
+  return ensure(byPreset, preset, () => {
+    const own = withReadOnly(options.policy, options.readOnly);
+    return compilePolicy(preset ? { ...own, presets: [preset, ...(own.presets ?? [])] } : own);
+  });
 }
 
 export function keyOf({ name, input }: Call, policy: CompiledPolicy): string | undefined {

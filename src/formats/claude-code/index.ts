@@ -1,18 +1,15 @@
 /** Claude Code's session files. */
 import { set } from '../../json/patch.js';
-import { asArray, asObject, type JsonObject } from '../../json/value.js';
-import { sum } from '../../lists.js';
-import { type Edit, type NewContent, setField } from '../../transcript/edits.js';
-import type { Role, Transcript } from '../../transcript/model.js';
+import type { JsonObject } from '../../json/value.js';
+import type { NewContent } from '../../transcript/edits.js';
+import type { Role } from '../../transcript/model.js';
 import { blockWriter } from '../anthropic/blocks.js';
 import { spellBlocks, spellText } from '../common/content.js';
 import { Evidence, type Format } from '../format.js';
-import { numberIn, SESSION_RULES } from '../session/records.js';
+import { SESSION_RULES } from '../session/records.js';
 import { readSession } from './read.js';
-import { isSynthetic, replyIdOf } from './records.js';
 import { storeSession } from './store.js';
-
-const CACHE_FIELDS = ['cache_read_input_tokens', 'cache_creation_input_tokens'];
+import { recount } from './usage.js';
 
 function newRecord(role: Role, content: readonly NewContent[]): JsonObject {
   if (role !== 'assistant') return { type: 'user', message: { role: 'user', content: spellBlocks(content) } };
@@ -26,22 +23,6 @@ function newRecord(role: Role, content: readonly NewContent[]): JsonObject {
     usage,
   };
   return { type: 'assistant', message: reply };
-}
-
-/** The client takes the size of the context from the newest reply. */
-function recount({ messages }: Transcript, tokens: number): Edit[] {
-  const newest = messages.findLast(({ role, raw }) => role === 'assistant' && !isSynthetic(raw));
-  return messages.flatMap((message) => {
-    if (!newest || replyIdOf(message.raw) !== replyIdOf(newest.raw)) return [];
-    const usage = asObject(asObject(message.raw.message).usage);
-    if (sum(['input_tokens', ...CACHE_FIELDS], (field) => numberIn(usage[field])) <= tokens) return [];
-    const lowered = [
-      ['input_tokens', tokens],
-      ...CACHE_FIELDS.map((field) => [field, 0]),
-      ...(asArray(usage.iterations).length > 0 ? [['iterations', []]] : []),
-    ];
-    return lowered.map(([field, value]) => setField(message, ['message', 'usage', String(field)], value));
-  });
 }
 
 export const claudeCode: Format = {

@@ -1,13 +1,14 @@
 import { textOf } from '../../json/text.js';
-import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
-import type { Message, Site, Transcript, Usage } from '../../transcript/model.js';
+import { asArray, asObject, asString, type Path } from '../../json/value.js';
+import type { Message, Site, Transcript } from '../../transcript/model.js';
 import { readAnthropicBlock } from '../anthropic/blocks.js';
 import { otherPart, readContent, textPart } from '../common/content.js';
 import { newMessage } from '../common/messages.js';
-import { readTool } from '../common/tools.js';
-import { numberIn, preambleOf, recordsOf } from '../session/records.js';
+import { recordsOf } from '../session/records.js';
 import { branchOf } from './branch.js';
-import { isSynthetic } from './records.js';
+import { promptOf } from './prompt.js';
+import { lastReplyIn } from './records.js';
+import { usageOf } from './usage.js';
 
 const CONTENT: Path = ['message', 'content'];
 const WHOLE: Path = [];
@@ -39,25 +40,11 @@ export function readSession(site: Site): Omit<Transcript, 'format'> {
     if (message.parts.length > 0) messages.push(message);
   }
 
-  const snapshots = chain
-    .map(({ slot }) => slot)
-    .filter((slot) => asObject(records[slot]?.attachment).type === 'prompt_snapshot');
-  const listIn = (field: string): (readonly [Path, unknown])[] => {
-    const slot = snapshots.findLast((each) => field in asObject(records[each]?.attachment)) ?? -1;
-    return asArray(asObject(records[slot]?.attachment)[field]).map((value, index) => [
-      [slot, 'attachment', field, index],
-      value,
-    ]);
-  };
-  const lastReply = messages.findLast(({ role, raw }) => role === 'assistant' && !isSynthetic(raw));
   return {
     ...site,
+    ...promptOf(site, records, chain),
     messages,
-    preamble: preambleOf(site, listIn('systemPrompt')),
-    tools: listIn('tools').map(([path, tool]) =>
-      asObject(tool).schema ? readTool(asObject(tool).schema, [...path, 'schema']) : readTool(tool, path),
-    ),
-    model: asString(asObject(lastReply?.raw.message).model),
+    model: asString(asObject(lastReplyIn(messages)?.raw.message).model),
     purpose: 'log',
     defects,
     usage: () => records.flatMap(usageOf),
@@ -88,21 +75,4 @@ function readAttachment(message: Message, recordsRendering: boolean): void {
       ? textPart(message, WHOLE, prompt, prompt)
       : otherPart(message, WHOLE, attachment, type);
   message.parts.push(part);
-}
-
-/** Every record of a reply repeats its usage. They share an id, under which the last one counts. */
-function usageOf(record: JsonObject): Usage[] {
-  const { id, model, usage } = asObject(record.message);
-  if (record.type !== 'assistant' || isSynthetic(record) || !usage) return [];
-  const tokens = asObject(usage);
-  return [
-    {
-      response: textOf(id ?? record.uuid),
-      model: textOf(model),
-      input: numberIn(tokens.input_tokens),
-      output: numberIn(tokens.output_tokens),
-      cacheRead: numberIn(tokens.cache_read_input_tokens),
-      cacheWrite: numberIn(tokens.cache_creation_input_tokens),
-    },
-  ];
 }

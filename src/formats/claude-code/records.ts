@@ -1,4 +1,5 @@
 import { asArray, asObject, type JsonObject } from '../../json/value.js';
+import type { Message } from '../../transcript/model.js';
 
 export const blocksOf = (record: JsonObject): readonly unknown[] => asArray(asObject(record.message).content);
 
@@ -19,3 +20,6 @@ export function holdsResults(record: JsonObject): boolean {
 
 /** A reply that the client wrote by itself. */
 export const isSynthetic = (record: JsonObject): boolean => asObject(record.message).model === '<synthetic>';
+
+export const lastReplyIn = (messages: readonly Message[]): Message | undefined =>
+  messages.findLast(({ role, raw }) => role === 'assistant' && !isSynthetic(raw));

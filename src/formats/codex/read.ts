@@ -67,11 +67,11 @@ function add(messages: Message[], path: Path, raw: JsonObject, item: JsonObject,
   if (first?.kind === 'result') first.stableText = withoutRunHeader(resultText(first));
   const opening = first?.kind === 'text' ? first.text.slice(0, 100) : '';
   const kinds = asArray(asObject(item.internal_chat_message_metadata_passthrough).content_item_kinds).map(textOf);
-  const isPrompt =
+  const isPersons =
     kinds.length > 0
       ? kinds.some((kind) => /^(user\.|compaction\.|unknown)/.test(kind))
       : !CONTEXT.test(opening) && !CLIENT_TEXT.test(opening);
-  message.injected = role === 'user' && !isPrompt;
+  message.injected = role === 'user' && !isPersons;
   if (first && (role === 'system' || (message.injected && CONTEXT.test(opening)))) first.essential = true;
   messages.push(message);
 }

@@ -4,7 +4,8 @@ import { asObject, asString, isPresent, type JsonObject } from '../../json/value
 import { setField } from '../../transcript/edits.js';
 import type { Defect } from '../../transcript/model.js';
 import { missingHeader } from '../session/header.js';
-import { numberIn, uuidFrom } from '../session/records.js';
+import { uuidFrom } from '../session/ids.js';
+import { numberIn } from '../session/records.js';
 
 export const payloadOf = (record: JsonObject | undefined): JsonObject => asObject(record?.payload);
 

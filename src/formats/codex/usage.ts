@@ -1,4 +1,4 @@
-import { textOf } from '../../json/text.js';
+import { stringify, textOf } from '../../json/text.js';
 import { asObject, asString, isObject, type JsonObject } from '../../json/value.js';
 import type { Edit } from '../../transcript/edits.js';
 import type { Transcript, Usage } from '../../transcript/model.js';
@@ -25,7 +25,7 @@ export function usageIn(records: readonly JsonObject[]): Usage[] {
       total = asObject(total_token_usage).total_tokens;
       // A fork repeats its parent's events, with new times and the same counts.
       if (total !== previous)
-        usages.push(usageOf(JSON.stringify([total_token_usage, last_token_usage]), model, last_token_usage));
+        usages.push(usageOf(stringify([total_token_usage, last_token_usage]), model, last_token_usage));
     }
   });
   return usages;

@@ -4,7 +4,8 @@ import { asObject, asString, type JsonObject } from '../../json/value.js';
 import { type Edit, setField } from '../../transcript/edits.js';
 import type { Defect } from '../../transcript/model.js';
 import { missingHeader } from '../session/header.js';
-import { hexFrom, numberIn, uuidFrom } from '../session/records.js';
+import { hexFrom, uuidFrom } from '../session/ids.js';
+import { numberIn } from '../session/records.js';
 import { type LinkKeys, Tree } from '../session/tree.js';
 
 export const KEYS: LinkKeys = { id: 'id', parent: 'parentId' };

@@ -1,20 +1,15 @@
-import { textOf } from '../../json/text.js';
-import { asArray, asObject, asString, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
+import { asString, isObject, type JsonObject } from '../../json/value.js';
+import { ensure } from '../../lists.js';
 import { drop } from '../../transcript/edits.js';
-import type { Defect, Message, Part, Role, Site, ToolDefinition, Transcript, Usage } from '../../transcript/model.js';
-import { readBlock, readContent, readOutput, textPart } from '../common/content.js';
-import { idOf, newMessage } from '../common/messages.js';
-import { readTool } from '../common/tools.js';
-import { numberIn, preambleOf, recordsOf, slotOf } from '../session/records.js';
-import { type Branch, branchOf } from './branch.js';
-
-const CONTENT: Path = ['message', 'content'];
-const WHOLE: Path = [];
-
-export const replyOf = (record: JsonObject): JsonObject => asObject(record.message);
-
-/** On the Responses API an id is `call_…|fc_…`, of which the first half pairs. */
-const callIdOf = (id: unknown): string => idOf(id).replace(/\|.*/s, '');
+import type { Defect, Message, Role, Site, Transcript } from '../../transcript/model.js';
+import { textBlock } from '../common/content.js';
+import { newMessage } from '../common/messages.js';
+import { recordsOf, slotOf } from '../session/records.js';
+import { branchOf } from './branch.js';
+import { isReasoningItem, readParts } from './parts.js';
+import { promptOf } from './prompt.js';
+import { replyOf } from './records.js';
+import { usageIn } from './usage.js';
 
 export function readSession(site: Site): Omit<Transcript, 'format'> {
   const records = recordsOf(site);
@@ -55,72 +50,22 @@ function edited(record: JsonObject, edit: JsonObject | undefined): JsonObject | 
   if (!edit) return record;
   if (!isObject(edit.replacement)) return undefined;
   const { content: given } = edit.replacement;
-  const content = typeof given === 'string' ? [{ type: 'text', text: given }] : given;
-  const view =
-    views.get(edit) ??
-    (record.message ? { ...record, message: { ...replyOf(record), content } } : { ...record, content });
-  views.set(edit, view);
-  return view;
+  const content = typeof given === 'string' ? [textBlock(given)] : given;
+  return ensure(views, edit, () =>
+    record.message ? { ...record, message: { ...replyOf(record), content } } : { ...record, content },
+  );
 }
 
 function roleOf(record: JsonObject): Role | undefined {
   if (record.type === 'compaction' || record.type === 'branch_summary' || record.type === 'custom_message')
     return 'user';
-  const { role, stopReason, excludeFromContext } = record.type === 'message' ? replyOf(record) : asObject(undefined);
+  if (record.type !== 'message') return undefined;
+  const { role, stopReason, excludeFromContext } = replyOf(record);
   // The client leaves out a reply that did not finish, though not the results of its calls.
   if (role === 'assistant') return stopReason === 'aborted' || stopReason === 'error' ? undefined : role;
   if (role === 'toolResult') return 'tool';
   return role === undefined || role === 'system' || excludeFromContext ? undefined : 'user';
 }
-
-function readParts(message: Message): void {
-  const { raw, parts } = message;
-  const { role, content, toolCallId, toolName, isError, command, output } = replyOf(raw);
-  if (typeof raw.summary === 'string') parts.push(textPart(message, ['summary'], raw.summary, raw.summary));
-  else if (raw.type === 'custom_message') readContent(message, ['content'], raw.content);
-  else if (role === 'bashExecution')
-    parts.push(textPart(message, WHOLE, raw, `Ran \`${textOf(command)}\`\n${textOf(output)}`));
-  else if (role !== 'toolResult') readContent(message, CONTENT, content, readReplyBlock);
-  else {
-    const result = readOutput(message, CONTENT, content);
-    parts.push({
-      kind: 'result',
-      message,
-      path: WHOLE,
-      raw,
-      id: callIdOf(toolCallId),
-      name: asString(toolName),
-      content: result,
-      isError: isError === true,
-    });
-  }
-  message.injected = message.role === 'user' && role !== 'user' && raw.type !== 'compaction';
-}
-
-function readReplyBlock(message: Message, path: Path, raw: unknown): Part {
-  const block = asObject(raw);
-  if (block.type === 'toolCall') {
-    const inputPath = [...path, 'arguments'];
-    return {
-      kind: 'call',
-      message,
-      path,
-      raw,
-      id: callIdOf(block.id),
-      name: asString(block.name) ?? '',
-      input: block.arguments,
-      inputPath,
-    };
-  }
-  if (block.type !== 'thinking') return readBlock(message, path, raw);
-  const seal = asString(block.thinkingSignature) || undefined;
-  const bindsPrefix = seal !== undefined && /anthropic|bedrock/.test(textOf(replyOf(message.raw).api));
-  return { kind: 'reasoning', message, path, raw, text: asString(block.thinking) ?? '', seal, bindsPrefix };
-}
-
-/** On the Responses API, a signature holds the whole reasoning item. */
-export const isReasoningItem = (part: Part): boolean =>
-  part.kind === 'reasoning' && Boolean(part.seal?.startsWith('{'));
 
 function loneReasoning(message: Message): Defect[] {
   const last = message.parts.at(-1);
@@ -133,51 +78,4 @@ function loneReasoning(message: Message): Defect[] {
       fix: () => [drop(last)],
     },
   ];
-}
-
-/** The system entries each patch the prompt and the tools, starting from the last compaction's checkpoint. */
-function promptOf(
-  site: Site,
-  records: readonly JsonObject[],
-  { slots, compaction = -1 }: Branch,
-): Pick<Transcript, 'preamble' | 'tools'> {
-  const checkpoint = isObject(records[compaction]?.systemMessage);
-  const entries = slots.filter(
-    (slot) => replyOf(records[slot] ?? {}).role === 'system' && (!checkpoint || slot > compaction),
-  );
-  const texts = new Map<string, readonly [Path, unknown]>();
-  const tools = new Map<unknown, ToolDefinition>();
-  for (const path of [
-    ...(checkpoint ? [[compaction, 'systemMessage']] : []),
-    ...entries.map((slot) => [slot, 'message']),
-  ]) {
-    const { content, sections, toolsAdded, toolsRemoved } = asObject(valueAt(records, path));
-    texts.set(path.join(), [[...path, 'content'], content]);
-    for (const [name, text] of Object.entries(asObject(sections))) texts.set(name, [[...path, 'sections', name], text]);
-    for (const tool of asArray(toolsRemoved)) tools.delete(asObject(tool).name);
-    for (const [index, tool] of asArray(toolsAdded).entries())
-      tools.set(asObject(tool).name, readTool(tool, [...path, 'toolsAdded', index]));
-  }
-  return { preamble: preambleOf(site, [...texts.values()]), tools: [...tools.values()] };
-}
-
-function usageIn(records: readonly JsonObject[]): Usage[] {
-  let model = 'unknown';
-  return records.flatMap((record) => {
-    const holder = record.type === 'message' ? replyOf(record) : record;
-    model = asString(holder.model) ?? model;
-    if (!isObject(holder.usage)) return [];
-    const { input, output, cacheRead, cacheWrite } = holder.usage;
-    const response = asString(holder.responseId) ?? textOf([record.id, record.timestamp]);
-    return [
-      {
-        response,
-        model,
-        input: numberIn(input),
-        output: numberIn(output),
-        cacheRead: numberIn(cacheRead),
-        cacheWrite: numberIn(cacheWrite),
-      },
-    ];
-  });
 }

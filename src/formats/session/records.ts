@@ -5,6 +5,7 @@ import { type Edit, setField } from '../../transcript/edits.js';
 import type { Message, Site } from '../../transcript/model.js';
 import { textPart } from '../common/content.js';
 import { newMessage } from '../common/messages.js';
+import type { Placed } from '../format.js';
 
 export const SESSION_RULES: Severities = {
   'missing-header': 'error',
@@ -28,6 +29,11 @@ export function recordsOf({ root }: Pick<Site, 'root'>): JsonObject[] {
 export const slotOf = ({ path }: Message): number => Number(path[0]);
 export const numberIn = (value: unknown): number => (typeof value === 'number' ? value : 0);
 
+/** No edit has touched a message, so the records can stay as they are. */
+export function isAsRead(messages: readonly Message[], sequence: readonly Placed[]): boolean {
+  return sequence.length === messages.length && sequence.every(({ raw }, index) => raw === messages[index]?.raw);
+}
+
 /** The edit that adds a record, which has no message to be placed by. */
 export function withRecord(site: Pick<Site, 'root'>, slot: number, record: JsonObject): Edit {
   return setField(undefined, [], asArray(site.root).toSpliced(slot, 0, record));
@@ -39,19 +45,4 @@ export function preambleOf({ root }: Site, texts: readonly (readonly [Path, unkn
   for (const [path, text] of texts)
     if (typeof text === 'string' && text) preamble.parts.push(textPart(preamble, path, text, text));
   return preamble.parts.length > 0 ? preamble : undefined;
-}
-
-/** Hex digits that follow from a seed, so that the same repair writes the same bytes. */
-export function hexFrom(seed: string, length: number): string {
-  let hash = 0x811c9dc5;
-  let hex = '';
-  while (hex.length < length) {
-    for (const character of `${hex.length} ${seed}`) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
-    hex += (hash >>> 0).toString(16).padStart(8, '0');
-  }
-  return hex.slice(0, length);
-}
-
-export function uuidFrom(seed: string): string {
-  return hexFrom(seed, 30).replace(/^(.{8})(.{4})(.{3})(.{3})/, '$1-$2-4$3-8$4-');
 }

@@ -65,7 +65,6 @@ export function relink(job: Relinking): Relinked {
   const branch: JsonObject[] = [];
   const firstSlot = chain[0]?.slot ?? records.length;
   let lastSlot = firstSlot - 1;
-  let unspliced = false;
   nodes.forEach((node, index) => {
     const parent = index === 0 ? (records[firstSlot]?.[keys.parent] ?? null) : branch[index - 1]?.[keys.id];
     const relinks = isUnsettled(node) || isUnsettled(nodes[index - 1]);
@@ -76,7 +75,7 @@ export function relink(job: Relinking): Relinked {
       lastSlot = Math.max(lastSlot, node.link.slot);
     } else append(arriving, lastSlot + 1, record);
   });
-  for (const link of chain) unspliced ||= Boolean(link.spliced) && unsettled.has(link.group);
+  const unspliced = chain.some(({ spliced, group }) => spliced && unsettled.has(group));
 
   // A record that was written twice goes with its twin, or the twin would take its place.
   const live = new Set(chain.map(({ slot }) => slot));

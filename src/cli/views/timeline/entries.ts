@@ -3,8 +3,9 @@ import type { Line } from '../../../io/lines.js';
 import { append, groupBy, largest } from '../../../lists.js';
 import type { Finding } from '../../../rules/rule.js';
 import { isPart, messageOf } from '../../../transcript/edits.js';
-import type { Message, Part } from '../../../transcript/model.js';
+import { allMessages, type Message, type Part } from '../../../transcript/model.js';
 import type { Revision } from '../../../transcript/revision.js';
+import { byLine } from '../../jobs/problems.js';
 
 /** A fault, with what it is drawn under. */
 export interface Mark {
@@ -24,8 +25,7 @@ export interface Entry {
 }
 
 export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]): Entry[] {
-  const { preamble, messages = [] } = revision?.transcript ?? {};
-  const entries: Entry[] = (preamble ? [preamble, ...messages] : messages).map((message) => ({
+  const entries: Entry[] = (revision ? allMessages(revision.transcript) : []).map((message) => ({
     line: revision?.positionOf(message.index < 0 ? message.parts[0] : message).line ?? 1,
     message,
     marks: [],
@@ -45,7 +45,6 @@ export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]
 
 /** Each goes before the message that is next in the file. In a session, that need not be the next one in order. */
 export function withLoose(entries: readonly Entry[], loose: readonly Entry[]): Entry[] {
-  const byLine = (a: Entry, b: Entry): number => a.line - b.line;
   const inFile = entries.filter(({ message }) => message?.index !== -1).sort(byLine);
   const nextTo = ({ line }: Entry): Entry | 'end' =>
     inFile[largest(inFile.length, (count) => (inFile[count - 1]?.line ?? 0) < line)] ?? 'end';

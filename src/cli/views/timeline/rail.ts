@@ -1,5 +1,6 @@
 /** The bracket that joins calls to their results, and the number that both halves of a pair carry. */
 import type { Call, Part } from '../../../transcript/model.js';
+import { resultsOf } from '../../../transcript/pairing.js';
 import type { Revision } from '../../../transcript/revision.js';
 
 export interface Tie {
@@ -20,8 +21,9 @@ export const ALONE = '×';
 
 export function railOf({ transcript, pairing }: Revision): Map<Part, Joint> {
   const ties = new Map<Part, Tie>();
-  pairing.exchanges.forEach(({ call, result, updates, duplicates }, index) => {
-    const halves = [call, ...(result ? [result] : []), ...updates, ...duplicates];
+  pairing.exchanges.forEach((exchange, index) => {
+    const { call } = exchange;
+    const halves = [call, ...resultsOf(exchange)];
     const tie = { number: index + 1, call, size: halves.length };
     for (const half of halves) ties.set(half, tie);
   });

@@ -8,7 +8,7 @@ import { meterFor } from '../../../tokens/meter-for.js';
 import type { Revision } from '../../../transcript/revision.js';
 import { problemsOf } from '../../jobs/problems.js';
 import { counted, placeOf, safe } from '../../terminal.js';
-import { wrap } from '../fit.js';
+import { wrap, wrapProse } from '../fit.js';
 import { drawTimeline, type Scene, sharesLine } from './draw.js';
 import { type Entry, entriesOf, entryAt, type Mark, near, withLoose } from './entries.js';
 import type { Look } from './page.js';
@@ -102,10 +102,7 @@ function heading(place: string, conversation: Scene['conversation'], marks: Mark
     return count > 0 && counted(count, severity);
   };
   const facts = [...(conversation ? factsOf(conversation) : []), tally('error'), tally('warning')].filter(Boolean);
-  return [
-    ...wrap(place, width).map((row) => paint.bold(row)),
-    ...wrap(facts.join(' · '), width).map((row) => row.trimEnd()),
-  ];
+  return [...wrap(place, width).map((row) => paint.bold(row)), ...wrapProse(facts.join(' · '), width)];
 }
 
 function factsOf({ revision: { transcript, pairing }, meter }: NonNullable<Scene['conversation']>): string[] {
