@@ -88,11 +88,7 @@ class SheetWalk {
       this.edits.push(editsOf(revision));
       this.findings.push(findingsOf(revision, settings));
     }
-    // `rewrite` mends by rule, so damage that was skipped goes under a name that no rule has.
-    const lines = sheet.lines.map((line) =>
-      skipped.has(line) ? { ...line, damage: line.damage.map((each) => ({ ...each, rule: SKIP })) } : line,
-    );
-    const { output, rejects } = rewrite({ ...sheet, lines }, fates, (rule) => rules.has(rule));
+    const { output, rejects } = rewrite(sheet, fates, (rule, line) => rules.has(rule) && !skipped.has(line));
     return {
       output,
       rejects,

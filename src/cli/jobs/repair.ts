@@ -1,4 +1,4 @@
 import { repair } from '../../rules/repair.js';
-import { type RewriteSettings, rewriteJob } from './rewrite.js';
+import { rewriteJob } from './rewrite.js';
 
-export const repairJob = rewriteJob<RewriteSettings>('repair', repair);
+export const repairJob = rewriteJob('repair', (revision, settings) => repair(revision, settings));

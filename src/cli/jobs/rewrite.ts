@@ -19,7 +19,7 @@ export interface RewriteSettings extends CommonSettings, RepairOptions {
   rejects?: string;
 }
 
-type Work<S> = (revision: Revision, settings: S) => Worked | Promise<Worked>;
+type Work<S> = (revision: Revision, settings: S, conversation: Conversation) => Worked | Promise<Worked>;
 
 /** With `replaces`, the output is the conversations' replacements alone, and nothing else of the file. */
 export function rewriteJob<S extends RewriteSettings>(
@@ -35,7 +35,7 @@ export function rewriteJob<S extends RewriteSettings>(
         const results = new Map<Conversation, Worked | BudgetError>();
         for (const conversation of sheet.conversations) {
           try {
-            results.set(conversation, await work(conversation.revision, settings));
+            results.set(conversation, await work(conversation.revision, settings, conversation));
           } catch (error) {
             if (!(error instanceof BudgetError)) throw error;
             results.set(conversation, error);
