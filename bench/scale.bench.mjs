@@ -62,14 +62,16 @@ for (const [file, size, atMost] of [
   [whole, megabytes, 1],
   [fifth, megabytes / 5, 1.5],
 ]) {
-  const [ours, loop] = race(
+  const [ours, loop, usual] = race(
     3,
     () => convopack('validate', file),
     () => peer('parse', file),
+    () => peer('readline', file),
   );
   goal(`validate on ${size} MB, ${seconds(ours)}, beside the JSON.parse loop, ${seconds(loop)}`, ours / loop, {
     atMost,
   });
+  goal(`validate on ${size} MB, beside the same loop on readline, ${seconds(usual)}`, ours / usual, { atMost });
   if (file === fifth)
     goal(`validate on ${size} MB, peak memory`, convopack('validate', file).peak, { atMost: 200, unit: ' MB' });
   else if (spawnSync('jq', ['--version']).error) console.log('skipped: jq is not installed');

@@ -1,5 +1,6 @@
-// The programs that convopack is measured beside: node peers.mjs parse|count|trim FILE [BUDGET]
-import { closeSync, openSync, readSync, writeSync } from 'node:fs';
+// The programs that convopack is measured beside: node peers.mjs parse|readline|count|trim FILE [BUDGET]
+import { closeSync, createReadStream, openSync, readSync, writeSync } from 'node:fs';
+import { createInterface } from 'node:readline';
 
 const [mode, file, budget] = process.argv.slice(2);
 
@@ -36,6 +37,11 @@ async function counter() {
 const MODES = {
   parse() {
     for (const _ of records());
+  },
+
+  /** The loop as most people write it. */
+  async readline() {
+    for await (const line of createInterface({ input: createReadStream(file) })) JSON.parse(line);
   },
 
   async count() {
