@@ -1,6 +1,5 @@
-/** Tool output that a repair moved into user text is still tool output, and must be what the earlier copy held. */
-import { textOf } from '../json/text.js';
 import type { Part, Result } from '../transcript/model.js';
+import { contentText } from '../transcript/notes.js';
 import type { Revision } from '../transcript/revision.js';
 import type { Findings } from './findings.js';
 
@@ -32,8 +31,6 @@ function outputsIn(part: Part): string[] {
 
 /** A result is demoted whole, or a block of it alone. */
 function textsOf({ content }: Result): string[] {
-  const blocks = content.flatMap((part) =>
-    part.kind === 'media' ? [] : part.kind === 'text' ? part.text : textOf(part.raw),
-  );
+  const blocks = content.filter(({ kind }) => kind !== 'media').map(contentText);
   return [blocks.join('\n'), ...blocks];
 }

@@ -3,7 +3,7 @@ import { hashResult } from '../collapse/hash.js';
 import { argumentsOf, canonical } from '../collapse/key.js';
 import { contentOf } from '../collapse/transcript/results.js';
 import { textOf } from '../json/text.js';
-import { asArguments } from '../rules/content/arguments-not-object.js';
+import { asArguments } from '../rules/fixes.js';
 import type { Result } from '../transcript/model.js';
 import { resultText } from '../transcript/notes.js';
 

@@ -1,6 +1,7 @@
 /** Reads OpenTelemetry's `execute_tool` spans, and the AI SDK's `ai.toolCall`, however an exporter nests them. */
 import { hashArguments, hashResult } from '../collapse/hash.js';
 import { hashesOfBlocks } from '../collapse/runtime/values.js';
+import { decodePairs } from '../formats/otel/any-value.js';
 import { parseExact, textOf } from '../json/text.js';
 import {
   asArray,
@@ -49,7 +50,8 @@ function* spansIn(value: unknown, at: Position): Generator<ToolSpan> {
 function toolSpanOf(span: JsonObject, at: Position): ToolSpan | undefined {
   const given = span.attributes ?? span.tags;
   if (!isContainer(given)) return undefined;
-  const attributes = attributesOf(given);
+  // OTLP and Jaeger list attributes as keys with values; the SDKs' own exporters write an object.
+  const attributes = Array.isArray(given) ? decodePairs(given) : given;
   const named = SPAN_NAME.exec(asString(span.name ?? span.operationName) ?? '');
   if (!named && attributes['gen_ai.operation.name'] !== 'execute_tool' && !attributes['ai.toolCall.name'])
     return undefined;
@@ -85,21 +87,6 @@ function hashesOf(result: unknown): string[] {
   return [hashResult(value), hashResult(result), hasText && hashesOfBlocks(blocks).result].flatMap(
     (hash) => hash || [],
   );
-}
-
-/** OTLP and Jaeger list attributes as keys with values; the SDKs' own exporters write an object. */
-function attributesOf(given: unknown): JsonObject {
-  if (!Array.isArray(given)) return asObject(given);
-  return Object.fromEntries(given.map(asObject).map(({ key, value }) => [textOf(key), plainValue(value)]));
-}
-
-/** OTLP wraps each value in an object that names its type. */
-function plainValue(value: unknown): unknown {
-  if (!isObject(value)) return value;
-  const { kvlistValue, arrayValue, intValue } = value;
-  if (kvlistValue) return attributesOf(asArray(asObject(kvlistValue).values));
-  if (arrayValue) return asArray(asObject(arrayValue).values).map(plainValue);
-  return typeof intValue === 'string' ? parseExact(intValue) : (Object.values(value)[0] ?? null);
 }
 
 /** In whatever unit the file uses. */

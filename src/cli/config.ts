@@ -6,7 +6,7 @@ import { checkPolicy } from '../collapse/policy/schema.js';
 import { ConvopackError } from '../errors.js';
 import { parse } from '../json/text.js';
 import { asObject, isObject, type JsonObject } from '../json/value.js';
-import { checklistFor } from '../rules/checks.js';
+import { chosenSeverities } from '../rules/checks.js';
 import { BASELINE, CONFIG_VERSION, isConfigurable, sharedOptions, takesSharedValue } from './config-keys.js';
 import { isList } from './flags.js';
 
@@ -17,9 +17,9 @@ export function settingsOf<T>(command: Command): T {
   const { config: _, rule = [], ...flags } = command.opts();
   const file = configFileOf(command);
   const defaults = file === undefined ? {} : within(file, () => defaultsIn(file, command));
-  const settings: JsonObject = { ...flags, ...defaults, rules: { ...asObject(defaults.rules), ...severitiesIn(rule) } };
-  checklistFor(undefined, settings);
-  return settings as T;
+  const rules = { ...asObject(defaults.rules), ...severitiesIn(rule) };
+  chosenSeverities(rules);
+  return { ...flags, ...defaults, rules } as T;
 }
 
 export function configFileOf(command: Command): string | undefined {
@@ -72,7 +72,7 @@ function load(file: string, program: Command): JsonObject {
   checkSections(commands, program);
   checkPolicy(policy);
   if (!isObject(rules)) throw new ConvopackError('rules must map rule names to off, warn or error');
-  checklistFor(undefined, { rules } as JsonObject);
+  chosenSeverities(rules);
   return config;
 }
 

@@ -3,8 +3,8 @@ import { type Command, InvalidArgumentError, Option } from 'commander';
 import { ConvopackError } from '../errors.js';
 import { FORMAT_NAMES } from '../formats/index.js';
 import type { JsonObject } from '../json/value.js';
+import { CHOICES } from '../library/options.js';
 import { tokenAmount } from '../pack/options.js';
-import { TARGET_NAMES } from '../targets/targets.js';
 
 /** Lets one of the library's own checks judge a flag's value. */
 export function checked<T>(
@@ -70,12 +70,10 @@ export function withInputFlags(command: Command): Command {
     .addOption(choice('--from <format>', 'the format, where detection cannot tell', FORMAT_NAMES))
     .option('--path <a.b>', 'where the history, or each message, is in a wrapper of your own')
     .option('--group-by <key>', 'the key that tells interleaved conversations apart')
-    .addOption(choice('--as <purpose>', 'what the input is for', ['request', 'log', 'training']))
-    .addOption(choice('--target <host>', "add a host's own rules", TARGET_NAMES))
+    .addOption(choice('--as <purpose>', 'what the input is for', CHOICES.as))
+    .addOption(choice('--target <host>', "add a host's own rules", CHOICES.target))
     .option('--model <name>', "the model that will read it (default: the record's)")
-    .addOption(
-      choice('--tokenizer <name>', "how to count tokens (default: the model's)", ['o200k', 'cl100k', 'approx']),
-    )
+    .addOption(choice('--tokenizer <name>', "how to count tokens (default: the model's)", CHOICES.tokenizer))
     .option('--strict', 'treat warnings as errors')
     .option('--no-strict', 'undo a config file\'s "strict"')
     .addOption(list('--rule <name=level>', 'set a rule to off, warn or error'))
@@ -87,14 +85,22 @@ export function withInputFlags(command: Command): Command {
 export function withRepairFlags(command: Command): Command {
   return command
     .optionsGroup('Repair:')
-    .addOption(choice('--dangling <fix>', 'what becomes of a call with no result (default: stub)', ['stub', 'drop']))
-    .addOption(choice('--orphans <fix>', 'what becomes of a result with no call (default: demote)', ['demote', 'drop']))
+    .addOption(choice('--dangling <fix>', 'what becomes of a call with no result (default: stub)', CHOICES.dangling))
+    .addOption(choice('--orphans <fix>', 'what becomes of a result with no call (default: demote)', CHOICES.orphans))
     .addOption(
-      choice('--thinking <fix>', 'what becomes of signed reasoning after an edit (default: as the model needs)', [
-        'strip',
-        'keep',
-      ]),
+      choice(
+        '--thinking <fix>',
+        'what becomes of signed reasoning after an edit (default: as the model needs)',
+        CHOICES.thinking,
+      ),
     );
+}
+
+export function withCollapseFlags(command: Command): Command {
+  return command
+    .option('--superseded', 'also clear an older, different result of the same read-only call')
+    .option('--drop-calls', 'also remove repeated read-only rounds whole, where no write lies between')
+    .addOption(list('--read-only <tools>', 'tools that change nothing, by name or glob'));
 }
 
 export function withOutputFlags(command: Command): Command {

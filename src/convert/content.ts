@@ -2,7 +2,7 @@
 import { textOf } from '../json/text.js';
 import { asObject, isContainer, isObject } from '../json/value.js';
 import type { Call, Content, Media, Other, Result } from '../transcript/model.js';
-import { fence, isBlank, label, note, toolOutputNote } from '../transcript/notes.js';
+import { fence, fencedOutput, isBlank, label, note } from '../transcript/notes.js';
 import type { Attachment, Piece } from './draft.js';
 import type { Ledger, Reason } from './ledger.js';
 import { attachmentOf, decodedText } from './media.js';
@@ -42,7 +42,7 @@ export class Carrier {
 
   /** A result that cannot stay one, fenced and labelled. */
   demoted(result: Result, pieces = this.output(result)): Piece[] {
-    return [`${toolOutputNote(result)}\n${fence(textsOf(pieces).join('\n'))}`, ...attachmentsOf(pieces)];
+    return [fencedOutput(result, textsOf(pieces).join('\n')), ...attachmentsOf(pieces)];
   }
 
   /** What a tool's message holds beside its results is tool output too. */

@@ -1,32 +1,8 @@
 /** Images, sound and documents, in the one form that every output spells from. */
+
+import { extensionFor, typeNamed } from '../formats/common/media-types.js';
 import type { Media } from '../transcript/model.js';
 import type { Attachment } from './draft.js';
-
-/** The first extension of a type is the one that is written. */
-const TYPES: readonly [mimeType: string, ...extensions: string[]][] = [
-  ['image/png', 'png'],
-  ['image/jpeg', 'jpeg', 'jpg'],
-  ['image/gif', 'gif'],
-  ['image/webp', 'webp'],
-  ['image/heic', 'heic'],
-  ['audio/mpeg', 'mp3'],
-  ['audio/wav', 'wav'],
-  ['audio/ogg', 'ogg'],
-  ['audio/flac', 'flac'],
-  ['video/mp4', 'mp4'],
-  ['video/webm', 'webm'],
-  ['video/quicktime', 'mov'],
-  ['application/pdf', 'pdf'],
-  ['application/json', 'json'],
-  ['application/msword', 'doc'],
-  ['application/vnd.openxmlformats-officedocument.wordprocessingml.document', 'docx'],
-  ['application/vnd.ms-excel', 'xls'],
-  ['application/vnd.openxmlformats-officedocument.spreadsheetml.sheet', 'xlsx'],
-  ['text/plain', 'txt'],
-  ['text/csv', 'csv'],
-  ['text/html', 'html'],
-  ['text/markdown', 'md'],
-];
 
 /** How each type begins, in base64. Providers refuse bytes that are not of the type they claim. */
 const SIGNATURES: readonly [start: RegExp, mimeType: string][] = [
@@ -37,10 +13,7 @@ const SIGNATURES: readonly [start: RegExp, mimeType: string][] = [
   [/^JVBERi/, 'application/pdf'],
 ];
 
-const typeNamed = (extension: string | undefined): string | undefined =>
-  TYPES.find(([, ...extensions]) => extensions.includes(extension?.toLowerCase() ?? ''))?.[0];
-
-export const extensionOf = ({ mimeType }: Attachment): string => TYPES.find(([type]) => type === mimeType)?.[1] ?? '';
+export const extensionOf = ({ mimeType }: Attachment): string => extensionFor(mimeType);
 
 /** Absent where the log has neither bytes nor a link, only the id of a file that a provider keeps. */
 export function attachmentOf({ medium, data, url, detail, mimeType }: Media, number: number): Attachment | undefined {

@@ -1,7 +1,7 @@
 /** Walks a repaired conversation once, and drafts it for an output. */
 import type { RepairOptions } from '../options.js';
 import { modelNamed } from '../targets/models.js';
-import type { Call, Message, Part, Result } from '../transcript/model.js';
+import { allMessages, type Call, type Message, type Part, type Result } from '../transcript/model.js';
 import { fence, label, note, STUB, USER_FILLER } from '../transcript/notes.js';
 import { type Exchange, resultsOf, type Turn } from '../transcript/pairing.js';
 import type { Revision } from '../transcript/revision.js';
@@ -20,8 +20,7 @@ export function outline(source: Revision, output: Output, ledger: Ledger, option
   const uses = new Uses(transcript, output, carrier, ledger, nameOf);
   const keepsLateSystem = output.takesLateSystem?.(modelNamed(options.model)) ?? false;
   const outliner = new Outliner(source, carrier, uses, ledger, { ...options, keepsLateSystem });
-  if (transcript.preamble) outliner.add(transcript.preamble);
-  for (const message of transcript.messages) outliner.add(message);
+  for (const message of allMessages(transcript)) outliner.add(message);
   return { ...outliner.finish(), tools };
 }
 

@@ -2,10 +2,10 @@
 import { parseExact, stringify, textOf } from '../json/text.js';
 import { isObject, isPresent } from '../json/value.js';
 import { lazy } from '../lists.js';
-import { asArguments } from '../rules/content/arguments-not-object.js';
+import { asArguments } from '../rules/fixes.js';
 import { idSource } from '../transcript/ids.js';
 import type { Call, Result, Transcript } from '../transcript/model.js';
-import { hasFailed, note, resultText, STUB, toolOutputNote } from '../transcript/notes.js';
+import { hasFailed, REST_FOLLOWS, resultText, STUB, toolOutputNote } from '../transcript/notes.js';
 import type { Exchange } from '../transcript/pairing.js';
 import { attachmentsOf, type Carrier, textsOf } from './content.js';
 import type { Output, Piece, Reply, Use } from './draft.js';
@@ -71,7 +71,7 @@ export class Uses {
     if (attachments.length > 0 && (isError || !output.mediaInResults)) {
       ledger.add('move', 'moved-media', first);
       overflow.push(toolOutputNote({ ...last, id, name }), ...attachments);
-      content = [...textsOf(content), note('the rest of this result follows the tool results.')];
+      content = [...textsOf(content), REST_FOLLOWS];
     }
     if (isError && !output.flagsErrors) {
       ledger.add('replace', 'error-flag', last);

@@ -5,8 +5,8 @@ import { openPlace, storePlace } from '../formats/open.js';
 import { type Origins, patch } from '../json/patch.js';
 import { pointerOf } from '../json/value.js';
 import type { RepairOptions } from '../options.js';
-import { TARGET_NAMES } from '../targets/targets.js';
 import type { Revision } from '../transcript/revision.js';
+import { checkOptions } from './options.js';
 
 /** An array of messages, or a request body or wrapper that holds one. */
 export type History = readonly unknown[] | object;
@@ -23,24 +23,8 @@ export interface Opened<T> {
   outputOf(revision: Revision): T;
 }
 
-const CHOICES = {
-  as: ['request', 'log', 'training'],
-  target: TARGET_NAMES,
-  dangling: ['stub', 'drop'],
-  orphans: ['demote', 'drop'],
-  thinking: ['strip', 'keep'],
-  tokenizer: ['o200k', 'cl100k', 'approx'],
-} as const;
-
 export function openAll<T extends History>(input: T, options: RepairOptions): Opened<T>[] {
-  for (const [name, choices] of Object.entries(CHOICES)) {
-    const value = options[name as keyof typeof CHOICES];
-    if (value !== undefined && typeof value !== 'function' && !(choices as readonly string[]).includes(value)) {
-      throw new ConvopackError(`the option ${name} must be one of ${choices.join(', ')}`);
-    }
-  }
-  if ('groupBy' in options) throw new ConvopackError('groupBy is for files: pass each conversation by itself');
-  if (typeof (options.model ?? '') !== 'string') throw new ConvopackError("the option model must be a model's name");
+  checkOptions(options);
   const isEmpty = Array.isArray(input) && input.length === 0;
   const places = isEmpty ? [{ path: [], site: { root: input, list: [], inner: [] } }] : placesIn(input, options.path);
   if (places.length === 0) {

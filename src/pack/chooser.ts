@@ -39,7 +39,7 @@ export class Chooser {
     options: PackOptions,
   ) {
     this.units = unitsOf(revision.transcript, revision.pairing);
-    this.copies = new Copies(revision, this.units);
+    this.copies = new Copies(revision.pairing, this.units);
     this.pins = new Pins(options.pin, this.units, revision);
     this.preference = preferenceOf(options.strategy, options.score);
     this.uncleared = unclearedOf(options);

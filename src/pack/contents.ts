@@ -1,7 +1,7 @@
 /** The new content of the results that stay: cleared, inherited from a copy that has gone, or cut. */
 import { sum } from '../lists.js';
 import type { Edit } from '../transcript/edits.js';
-import type { Content, Part, Result } from '../transcript/model.js';
+import type { Content, Result } from '../transcript/model.js';
 import type { Unit } from '../transcript/units.js';
 import type { Chooser } from './chooser.js';
 import { cutResults, isCuttable } from './cut.js';
@@ -64,7 +64,7 @@ export class Contents {
     for (let changed = true; changed; ) {
       changed = false;
       for (const [note, holder] of this.holders) {
-        if (!isCuttable(holder as Part) || this.staying.has(holder) || !this.staying.delete(note)) continue;
+        if (!isCuttable(holder) || this.staying.has(holder) || !this.staying.delete(note)) continue;
         this.clear(note);
         changed = true;
       }

@@ -1,7 +1,7 @@
 /** Results that are only a note pointing at another result. No note may outlive what it points at. */
 import { notesIn } from '../collapse/transcript/index.js';
 import type { Part, Result } from '../transcript/model.js';
-import type { Revision } from '../transcript/revision.js';
+import type { Pairing } from '../transcript/pairing.js';
 import { need, type Unit } from '../transcript/units.js';
 
 /** A result, and the later notes that repeat it. If it goes, the first note that stays inherits its content. */
@@ -16,8 +16,8 @@ export class Copies {
   readonly ahead = new Map<Result, Result>();
   private readonly members = new Map<Part, CopySet>();
 
-  constructor({ transcript, pairing }: Revision, units: readonly Unit[]) {
-    const notes = notesIn(transcript, pairing);
+  constructor(pairing: Pairing, units: readonly Unit[]) {
+    const notes = notesIn(pairing);
     if (notes.length === 0) return;
     const unitOf = new Map(units.flatMap((unit) => unit.parts.map((part) => [part, unit] as const)));
     for (const { note, standsFor } of notes) {

@@ -1,8 +1,11 @@
 /** The last resort: the middle is cut out of tool results that must be kept. */
+
+import { textPart } from '../formats/common/content.js';
 import { largest, sum } from '../lists.js';
 import type { Meter } from '../tokens/meter.js';
 import type { Content, Part, Result } from '../transcript/model.js';
 import { note, resultText } from '../transcript/notes.js';
+import { endsOf } from './ends.js';
 
 /** No token spans more characters than this, which bounds the search on a huge result. */
 export const MAX_TOKEN_LENGTH = 128;
@@ -62,35 +65,10 @@ function shortened(result: Result, length: number, keepsMedia: boolean): (string
   return keepsMedia ? [kept, ...media] : [kept];
 }
 
-/** The two ends of a text, about `length` long together, and never cut inside a character. */
-function endsOf(text: string, length: number): { head: string; tail: string } {
-  if (length >= text.length) return { head: text, tail: '' };
-  let tailStart = text.length - Math.floor(length / 2);
-  while (tailStart < text.length && continuesCharacter(text, tailStart)) tailStart++;
-  return { head: startOf(text, Math.ceil(length / 2)), tail: text.slice(tailStart) };
-}
-
-/** At most `length` of a text, never cut inside a character. */
-export function startOf(text: string, length: number): string {
-  let end = Math.min(length, text.length);
-  while (end > 0 && continuesCharacter(text, end)) end--;
-  return text.slice(0, end);
-}
-
-function continuesCharacter(text: string, at: number): boolean {
-  const code = text.charCodeAt(at);
-  if (code >= 0xdc00 && code <= 0xdfff) return true;
-  return (
-    code >= 0x300 && (text[at - 1] === '\u200d' || /^(?:\p{M}|\u200d|\p{Emoji_Modifier})/u.test(text.slice(at, at + 2)))
-  );
-}
-
 /** What a result would cost with this content. */
 export function costOf(result: Result, content: readonly (string | Content)[], meter: Meter): number {
   const { message, path } = result;
-  const parts = content.map(
-    (item): Content => (typeof item === 'string' ? { kind: 'text', message, path, raw: item, text: item } : item),
-  );
+  const parts = content.map((item): Content => (typeof item === 'string' ? textPart(message, path, item, item) : item));
   return meter.part({ ...result, content: parts });
 }
 

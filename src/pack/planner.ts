@@ -1,8 +1,8 @@
 /** Turns an amount of room into edits: what is dropped, cleared and cut, and the record that is left of it. */
 import { lazy } from '../lists.js';
 import { drop, type Edit } from '../transcript/edits.js';
-import type { Message, Part, Result, Transcript } from '../transcript/model.js';
-import type { Unit } from '../transcript/units.js';
+import type { Message, Part, Result } from '../transcript/model.js';
+import { dropAllBut, type Unit } from '../transcript/units.js';
 import type { Choice, Chooser } from './chooser.js';
 import { Contents } from './contents.js';
 import { type Loss, placeRecord, type Recorder } from './record.js';
@@ -128,20 +128,4 @@ export class Planner {
       ),
     };
   }
-}
-
-/** A message goes whole unless a kept unit has parts in it. It looks only into what is kept, which is the less. */
-function dropAllBut(kept: readonly Unit[], { messages }: Transcript): Edit[] {
-  const keptParts = new Set<Part>();
-  const stays = new Uint8Array(messages.length);
-  for (const unit of kept) {
-    for (const part of unit.parts) keptParts.add(part);
-    for (const { index } of unit.messages) stays[index] = 1;
-  }
-  const edits: Edit[] = [];
-  for (const message of messages) {
-    if (!stays[message.index]) edits.push(drop(message));
-    else for (const part of message.parts) if (!keptParts.has(part)) edits.push(drop(part));
-  }
-  return edits;
 }

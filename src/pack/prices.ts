@@ -1,5 +1,5 @@
 import { textOf } from '../json/text.js';
-import { sum } from '../lists.js';
+import { ensure, sum } from '../lists.js';
 import type { Meter } from '../tokens/meter.js';
 import type { Part, Transcript } from '../transcript/model.js';
 import { resultText } from '../transcript/notes.js';
@@ -20,12 +20,7 @@ export class Prices {
   }
 
   part(part: Part): number {
-    let tokens = this.counted.get(part);
-    if (tokens === undefined) {
-      tokens = this.meter.part(part);
-      this.counted.set(part, tokens);
-    }
-    return tokens;
+    return ensure(this.counted, part, this.meter.part);
   }
 
   of(unit: Unit): number {

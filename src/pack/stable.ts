@@ -6,7 +6,6 @@
 import type { Choice, Chooser } from './chooser.js';
 
 /** The share of the budget that is freed at a time. More keeps the cache longer, and fills less of the budget. */
-/** The share of the budget that is freed at a time. More keeps the cache longer, and fills less of the budget. */
 const STEP = 1 / 3;
 /** Where a large unit would make a step free more than `DEEPEST_STEP`, a short step that keeps it is tried first. */
 const DEEPEST_STEP = 0.45;

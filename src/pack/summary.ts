@@ -2,17 +2,15 @@
 import { millisecondsOf } from '../collapse/policy/duration.js';
 import type { Duration } from '../collapse/policy/types.js';
 import { ConvopackError } from '../errors.js';
-import { textOf } from '../json/text.js';
 import { largest } from '../lists.js';
 import type { Meter } from '../tokens/meter.js';
 import type { Edit } from '../transcript/edits.js';
-import type { Part } from '../transcript/model.js';
-import { fence, isBlank, isNote, label, resultText, toolOutputNote } from '../transcript/notes.js';
-import { resultsOf } from '../transcript/pairing.js';
+import { fence, isBlank } from '../transcript/notes.js';
 import type { Revision } from '../transcript/revision.js';
-import type { Unit } from '../transcript/units.js';
-import { MAX_TOKEN_LENGTH, startOf } from './cut.js';
+import { MAX_TOKEN_LENGTH } from './cut.js';
 import { digestRecorder } from './digest/index.js';
+import { startOf } from './ends.js';
+import { textOfLoss } from './loss-text.js';
 import { type PackOptions, tokenAmount } from './options.js';
 import { type Packed, Packer, pack } from './pack.js';
 import { type Loss, type Recorder, SUMMARY } from './record.js';
@@ -111,31 +109,4 @@ function fitted(summary: string, tokens: number, meter: Meter): string | undefin
   const longest = Math.min(summary.length, tokens * MAX_TOKEN_LENGTH);
   const length = largest(longest, (length) => meter.text(cutAt(length)) <= tokens);
   return length === 0 ? undefined : cutAt(length);
-}
-
-/** What the summarizer reads. Tool output is fenced here too, since a model will be reading it. */
-function textOfLoss({ earlier, units, isLost }: Loss): string {
-  return [...earlier, ...units.flatMap((unit) => paragraphsOf(unit, isLost))].join('\n\n');
-}
-
-function paragraphsOf({ parts, turn }: Unit, isLost: (part: Part) => boolean): string[] {
-  const nameOf = (part: Part): string | undefined =>
-    turn?.exchanges.find((exchange) => resultsOf(exchange).some((result) => result === part))?.call.name;
-  // A call stays when its result is cleared, but the result means little without it.
-  return parts
-    .filter((part) => isLost(part) || part.kind === 'call')
-    .flatMap((part) => {
-      switch (part.kind) {
-        case 'text':
-          return isNote(part.text) ? part.text : `${part.message.role}: ${part.text}`;
-        case 'call':
-          return `assistant calls ${label(part.name)}(${textOf(part.input)})`;
-        case 'result':
-          return `${toolOutputNote({ ...part, name: nameOf(part) ?? part.name })}\n${fence(resultText(part))}`;
-        case 'media':
-          return `${part.message.role}: (${part.medium})`;
-        default:
-          return [];
-      }
-    });
 }

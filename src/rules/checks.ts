@@ -1,6 +1,8 @@
 /** Which rules apply to a format, a target and the user's own severities. */
 import { ConvopackError } from '../errors.js';
 import type { Format } from '../formats/format.js';
+import type { JsonObject } from '../json/value.js';
+import { ensure } from '../lists.js';
 import type { ValidateOptions } from '../options.js';
 import { APIS, type ApiName, COMMON_RULES, type IdLimit, type Severities, type Severity } from '../targets/apis.js';
 import { hostsOf } from '../targets/targets.js';
@@ -28,11 +30,8 @@ const cache = new WeakMap<ValidateOptions, Map<Format, Checklist>>();
 /** `options` must not change between calls: the answer is kept with it. */
 export function checklistFor(format: Format | undefined, options: ValidateOptions): Checklist {
   if (!format) return build(format, options);
-  const byFormat = cache.get(options) ?? new Map<Format, Checklist>();
-  cache.set(options, byFormat);
-  const checklist = byFormat.get(format) ?? build(format, options);
-  byFormat.set(format, checklist);
-  return checklist;
+  const byFormat = ensure(cache, options, () => new Map());
+  return ensure(byFormat, format, () => build(format, options));
 }
 
 function build(format: Format | undefined, options: ValidateOptions): Checklist {
@@ -59,7 +58,7 @@ function build(format: Format | undefined, options: ValidateOptions): Checklist 
     for (const limit of [...(api.ids ?? []), ...(host.ids ?? [])]) idLimits.add(limit);
   }
 
-  const chosen = chosenSeverities(options);
+  const chosen = chosenSeverities(options.rules);
   const checks = RULES.flatMap((rule) => {
     const severity = chosen.get(rule.name) ?? severities.get(rule.name) ?? 'off';
     // A severity changes a rule that applies; it does not bring in another format's.
@@ -73,16 +72,16 @@ function build(format: Format | undefined, options: ValidateOptions): Checklist 
   };
 }
 
-function chosenSeverities({ rules = {} }: ValidateOptions): Map<string, Severity | 'off'> {
+/** The user's own severities. Throws on an unknown rule or level. */
+export function chosenSeverities(rules: JsonObject = {}): Map<string, Severity | 'off'> {
   return new Map(
     Object.entries(rules).map(([name, level]) => {
       if (!RULES.some((rule) => rule.name === name)) {
         throw new ConvopackError(`unknown rule "${name}": \`convopack explain\` lists them`);
       }
-      if (!['off', 'warn', 'warning', 'error'].includes(level)) {
-        throw new ConvopackError(`the rule ${name} must be off, warn or error`);
-      }
-      return [name, level === 'warn' ? 'warning' : level];
+      if (level === 'off' || level === 'warning' || level === 'error') return [name, level];
+      if (level === 'warn') return [name, 'warning'];
+      throw new ConvopackError(`the rule ${name} must be off, warn or error`);
     }),
   );
 }

@@ -1,8 +1,17 @@
 /** Fixes that several rules, and repair by hand, have in common. */
-import { textOf } from '../json/text.js';
+import { parseExact } from '../json/text.js';
+import { isObject, isPresent, type JsonObject } from '../json/value.js';
 import { drop, type Edit, insertMessage, type NewContent } from '../transcript/edits.js';
 import type { Call, Content, Part, Result, Transcript } from '../transcript/model.js';
-import { fence, note, STUB, toolOutputNote, USER_FILLER } from '../transcript/notes.js';
+import {
+  contentText,
+  fence,
+  fencedOutput,
+  REST_FOLLOWS,
+  STUB,
+  toolOutputNote,
+  USER_FILLER,
+} from '../transcript/notes.js';
 import type { Revision } from '../transcript/revision.js';
 
 export const answer = (call: Call, text: string = STUB): Edit => ({ op: 'answer', target: call, text });
@@ -30,25 +39,32 @@ export function runEnds({ messages }: Transcript): Map<Part, Part> {
 /** Turns a result into user content, fenced and labelled as tool output, after the run that it lies in. */
 export function demote(result: Result, ends: Map<Part, Part>): Edit[] {
   const media = result.content.filter((part) => part.kind === 'media');
-  const text = result.content.flatMap((part) => (part.kind === 'media' ? [] : textIn(part))).join('\n');
-  const content = [`${toolOutputNote(result)}\n${fence(text)}`, ...media];
+  const text = result.content.flatMap((part) => (part.kind === 'media' ? [] : contentText(part))).join('\n');
+  const content = [fencedOutput(result, text), ...media];
   return [drop(result), { op: 'insert', target: ends.get(result) ?? result, role: 'user', content }];
 }
 
 /** Moves media out of a result that may not hold it, into user content after the run. */
 export function moveMediaOut(result: Result, ends: Map<Part, Part>, leaves: (part: Content) => boolean): Edit[] {
   const staying: NewContent[] = result.content.filter((part) => !leaves(part));
-  const leaving = result.content.filter(leaves).map((part) => (part.kind === 'media' ? part : fence(textIn(part))));
+  const leaving = result.content
+    .filter(leaves)
+    .map((part) => (part.kind === 'media' ? part : fence(contentText(part))));
   return [
-    { op: 'replace', target: result, content: [...staying, note('the rest of this result follows the tool results.')] },
+    { op: 'replace', target: result, content: [...staying, REST_FOLLOWS] },
     { op: 'insert', target: ends.get(result) ?? result, role: 'user', content: [toolOutputNote(result), ...leaving] },
   ];
 }
-
-const textIn = (part: Content): string => (part.kind === 'text' ? part.text : textOf(part.raw));
 
 /** If an edit has left a request ending on the assistant, a short user turn closes it again. */
 export function coverAssistant({ original, transcript }: Revision): (() => Edit[]) | undefined {
   if (original.messages.at(-1)?.role === 'assistant') return undefined;
   return () => [insertMessage(transcript.messages.length, 'user', USER_FILLER)];
+}
+
+/** Arguments as the object that providers want. */
+export function asArguments(input: unknown): JsonObject {
+  if (!isPresent(input) || input === '') return {};
+  const parsed = typeof input === 'string' ? parseExact(input) : input;
+  return isObject(parsed) ? parsed : { input };
 }

@@ -44,10 +44,16 @@ export function repair(
   }
 }
 
-export function stripStaleReasoning(revision: Revision, options: RepairOptions): Revision {
-  if (revision.steps.length === 0) return revision;
+/** `original` is what the reasoning was signed for, if the input had been edited before it was read. */
+export function stripStaleReasoning(
+  revision: Revision,
+  options: RepairOptions,
+  original = revision.original,
+): Revision {
+  const { transcript } = revision;
+  if (transcript === original) return revision;
   const model = modelNamed(options.model ?? revision.transcript.model);
-  return revision.apply(staleReasoning(revision, model, options.thinking), 'stale-reasoning');
+  return revision.apply(staleReasoning({ original, transcript }, model, options.thinking), 'stale-reasoning');
 }
 
 /** What the user should know about the edits, beyond the list of them. */

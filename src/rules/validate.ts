@@ -14,7 +14,7 @@ export interface Verdict extends Fault {
   severity: Severity;
 }
 
-export function subjectOf(revision: Revision, options: RepairOptions): Subject {
+function subjectOf(revision: Revision, options: RepairOptions): Subject {
   const { transcript, pairing } = revision;
   const { idLimits } = checklistFor(transcript.format, options);
   return { revision, transcript, pairing, model: modelNamed(options.model ?? transcript.model), idLimits, options };
@@ -68,7 +68,7 @@ export function findingOf(verdict: Verdict, revision: Revision, options: RepairO
 /** The findings, in the order of the conversation. */
 export function findingsOf(revision: Revision, options: RepairOptions, verdicts = judge(revision, options)): Finding[] {
   if (verdicts.length === 0) return [];
-  const place = ({ at }: Verdict): number => (at ? ('kind' in at ? at.message : at).index : -1);
+  const place = ({ at }: Verdict): number => (at ? messageOf(at).index : -1);
   return verdicts.toSorted((a, b) => place(a) - place(b)).map((verdict) => findingOf(verdict, revision, options));
 }
 

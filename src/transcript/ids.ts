@@ -28,12 +28,20 @@ export function rename(exchange: Exchange, id: string): Edit[] {
   return halves.filter((target) => target.id !== id).map((target) => ({ op: 'rename', target, id }));
 }
 
-/** FNV-1a, run again for each character. It has to be stable, not secret. */
+export const FNV_START = 0x811c9dc5;
+
+/** Runs FNV-1a on over a text. It has to be stable, not secret. */
+export function fnv(start: number, text: string): number {
+  let hash = start;
+  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
+  return hash >>> 0;
+}
+
 function derive(seed: string): string {
-  let hash = 0x811c9dc5;
+  let hash = FNV_START;
   let id = '';
   while (id.length < LENGTH) {
-    for (let index = 0; index < seed.length; index++) hash = Math.imul(hash ^ seed.charCodeAt(index), 0x01000193);
+    hash = fnv(hash, seed);
     id += ALPHABET[(hash >>> 8) % ALPHABET.length];
   }
   return id;

@@ -1,7 +1,8 @@
-/** Which result answers which call. This is the only place that decides it. */
+/** Which result answers which call. Every command takes that from here. */
 import type { Turns } from '../formats/format.js';
 import { groupBy } from '../lists.js';
 import type { Call, Message, Part, Result, Transcript } from './model.js';
+import { isOpen, OpenCalls, UnnamedMatcher } from './open-calls.js';
 
 /** One step of the assistant: a message, a run of messages that the provider joins, or one step of a long message. */
 export interface Turn {
@@ -107,10 +108,6 @@ function endsRun(message: Message, run: Turn | undefined, layout: Turns): boolea
   return message.parts.length === 0 && !layout.resultsShareMessage;
 }
 
-function isOpen({ result, updates }: Exchange): boolean {
-  return !result || Boolean((updates.at(-1) ?? result).interim);
-}
-
 function attach(exchange: Exchange, result: Result, run: Turn | undefined): void {
   if (!exchange.result) {
     exchange.result = result;
@@ -120,73 +117,6 @@ function attach(exchange: Exchange, result: Result, run: Turn | undefined): void
   const list = isOpen(exchange) ? 'updates' : 'duplicates';
   if (exchange[list] === NONE) exchange[list] = [];
   (exchange[list] as Result[]).push(result);
-}
-
-/** Calls in the order they were made, of which the first open one is wanted. */
-class Queue {
-  private next = 0;
-
-  constructor(readonly exchanges: Exchange[]) {}
-
-  firstOpen(): Exchange | undefined {
-    let exchange = this.exchanges[this.next];
-    while (exchange && !isOpen(exchange)) exchange = this.exchanges[++this.next];
-    return exchange;
-  }
-}
-
-/** An id is unique within a turn only, so each id has a queue for every turn that used it. */
-class OpenCalls {
-  private readonly uses = new Map<string, { queues: Queue[]; latest: Exchange }>();
-
-  add(exchange: Exchange): void {
-    const { id } = exchange.call;
-    if (id === undefined) return;
-    const use = this.uses.get(id);
-    if (!use) {
-      this.uses.set(id, { queues: [new Queue([exchange])], latest: exchange });
-      return;
-    }
-    const queue = use.latest.turn === exchange.turn ? use.queues.at(-1) : undefined;
-    if (queue?.exchanges.at(-1) === use.latest) queue.exchanges.push(exchange);
-    else use.queues.push(new Queue([exchange]));
-    use.latest = exchange;
-  }
-
-  /** The first open call of the nearest turn that has one; failing that, the call that this result repeats. */
-  match(result: Result, id: string): Exchange | undefined {
-    const use = this.uses.get(id);
-    if (!use || Boolean(use.latest.call.server) !== Boolean(result.server)) return undefined;
-    for (let queue = use.queues.at(-1); queue; queue = use.queues.at(-1)) {
-      const exchange = queue.firstOpen();
-      if (exchange) return exchange;
-      use.queues.pop();
-    }
-    return id === '' ? undefined : use.latest;
-  }
-}
-
-/** Where there are no ids, the n-th result of a name answers the n-th call of that name in the latest calling turn. */
-class UnnamedMatcher {
-  private turn?: Turn;
-  private seen = 0;
-  private queues?: Map<string | undefined, Queue>;
-
-  match(result: Result, turn: Turn | undefined): Exchange | undefined {
-    if (!turn || (result.standalone && !result.server)) return undefined;
-    if (turn !== this.turn || !this.queues) {
-      this.turn = turn;
-      this.seen = 0;
-      this.queues = new Map([[undefined, new Queue(turn.exchanges)]]);
-    }
-    for (const exchange of turn.exchanges.slice(this.seen)) {
-      const queue = this.queues.get(exchange.call.name);
-      if (queue) queue.exchanges.push(exchange);
-      else this.queues.set(exchange.call.name, new Queue([exchange]));
-    }
-    this.seen = turn.exchanges.length;
-    return this.queues.get(result.name || undefined)?.firstOpen();
-  }
 }
 
 /** The second pass: matches what is left where only one match is possible, and returns the rest. */

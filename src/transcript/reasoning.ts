@@ -2,7 +2,7 @@
 import { textOf } from '../json/text.js';
 import type { Model } from '../targets/model.js';
 import { drop, type Edit } from './edits.js';
-import type { Part, Transcript } from './model.js';
+import { allMessages, type Part, type Transcript } from './model.js';
 import type { Revision } from './revision.js';
 
 type Choice = 'strip' | 'keep' | undefined;
@@ -13,7 +13,11 @@ export function isBound(part: Part, model: Model | undefined, choice: Choice): b
   return choice === 'strip' || (part.bindsPrefix === true && model?.bindsThinking !== false);
 }
 
-export function staleReasoning({ original, transcript }: Revision, model: Model | undefined, choice: Choice): Edit[] {
+export function staleReasoning(
+  { original, transcript }: Pick<Revision, 'original' | 'transcript'>,
+  model: Model | undefined,
+  choice: Choice,
+): Edit[] {
   const bound = (part: Part): boolean => isBound(part, model, choice);
   if (!transcript.messages.some(({ parts }) => parts.some(bound))) return [];
   const before = partsOf(original);
@@ -33,9 +37,7 @@ export function isGuess(revision: Revision, model: Model | undefined, choice: Ch
   );
 }
 
-function partsOf({ preamble, messages }: Transcript): Part[] {
-  return [...(preamble?.parts ?? []), ...messages.flatMap(({ parts }) => parts)];
-}
+const partsOf = (transcript: Transcript): Part[] => allMessages(transcript).flatMap(({ parts }) => parts);
 
 /** Whether the model reads two parts alike. A cache mark, for one, is not read. */
 function reads(part: Part, other: Part | undefined): boolean {

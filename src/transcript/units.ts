@@ -63,14 +63,20 @@ export function unitsOf(transcript: Transcript, pairing: Pairing): Unit[] {
   return units;
 }
 
-/** The edits that remove these units. A message goes whole unless another unit has parts in it. */
-export function dropUnits(units: readonly Unit[]): Edit[] {
-  const parts = new Set(units.flatMap((unit) => unit.parts));
-  const messages = new Set(units.flatMap((unit) => unit.messages));
-  return [...messages].flatMap((message) => {
-    const leaving = message.parts.filter((part) => parts.has(part));
-    return leaving.length === message.parts.length ? drop(message) : leaving.map(drop);
-  });
+/** A message goes whole unless a kept unit has parts in it. It looks only into what is kept, which is the less. */
+export function dropAllBut(kept: readonly Unit[], { messages }: Transcript): Edit[] {
+  const keptParts = new Set<Part>();
+  const stays = new Uint8Array(messages.length);
+  for (const unit of kept) {
+    for (const part of unit.parts) keptParts.add(part);
+    for (const { index } of unit.messages) stays[index] = 1;
+  }
+  const edits: Edit[] = [];
+  for (const message of messages) {
+    if (!stays[message.index]) edits.push(drop(message));
+    else for (const part of message.parts) if (!keptParts.has(part)) edits.push(drop(part));
+  }
+  return edits;
 }
 
 export function need(unit: Unit, other: Unit): void {

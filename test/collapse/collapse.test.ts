@@ -33,8 +33,8 @@ const returning = (...contents) => [
   ...contents.flatMap((content, at) => [assistant([toolUse(`c${at + 1}`)]), user([toolResult(`c${at + 1}`, content)])]),
 ];
 const linksOf = (messages) => {
-  const { transcript, pairing } = open(messages, {}).revision;
-  return notesIn(transcript, pairing).map(({ note, standsFor }) => [note.id, standsFor.id]);
+  const { pairing } = open(messages, {}).revision;
+  return notesIn(pairing).map(({ note, standsFor }) => [note.id, standsFor.id]);
 };
 
 describe('by default', () => {

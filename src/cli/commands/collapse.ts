@@ -1,18 +1,13 @@
 import type { Command } from 'commander';
 import { settingsOf } from '../config.js';
-import { list, withExamples, withInputFlags, withOutputFlags, withRepairFlags } from '../flags.js';
+import { withCollapseFlags, withExamples, withInputFlags, withOutputFlags, withRepairFlags } from '../flags.js';
 import { collapseJob } from '../jobs/collapse.js';
 import { runRewriter } from '../rewriting.js';
 import { counted, figure } from '../terminal.js';
 
 export function register(program: Command): void {
-  const command = program
-    .command('collapse')
-    .description('fold repeated tool calls')
-    .option('--superseded', 'also clear an older, different result of the same read-only call')
-    .option('--drop-calls', 'also remove repeated read-only rounds whole, where no write lies between')
-    .addOption(list('--read-only <tools>', 'tools that change nothing, by name or glob'));
-  withInputFlags(withOutputFlags(withRepairFlags(command))).action(async (names: string[]) => {
+  const command = program.command('collapse').description('fold repeated tool calls');
+  withInputFlags(withOutputFlags(withRepairFlags(withCollapseFlags(command)))).action(async (names: string[]) => {
     const rewriter = { job: collapseJob, verb: 'Collapsed', describe };
     process.exitCode = await runRewriter(names, rewriter, settingsOf(command));
   });

@@ -1,6 +1,5 @@
 import { type Command, Option } from 'commander';
 import { millisecondsOf } from '../../collapse/policy/duration.js';
-import type { Duration } from '../../collapse/policy/types.js';
 import { UNCLEARED } from '../../pack/options.js';
 import { parsePins } from '../../pack/pins.js';
 import { STRATEGY_NAMES } from '../../pack/strategies.js';
@@ -11,6 +10,7 @@ import {
   count,
   list,
   tokens,
+  withCollapseFlags,
   withExamples,
   withInputFlags,
   withOutputFlags,
@@ -53,10 +53,8 @@ export function register(program: Command): void {
     )
     .addOption(duration('--summary-timeout <duration>', 'how long to wait for the command (default: 60s)'))
     .optionsGroup('Collapsing:')
-    .option('--collapse', 'before evicting, fold results that repeat')
-    .option('--superseded', 'also clear an older, different result of the same read-only call')
-    .option('--drop-calls', 'also remove repeated read-only rounds whole, where no write lies between')
-    .addOption(list('--read-only <tools>', 'tools that change nothing, by name or glob'));
+    .option('--collapse', 'before evicting, fold results that repeat');
+  withCollapseFlags(command);
   for (const flag of SWITCHES) command.addOption(new Option(`--no-${flag}`).hideHelp());
   const parseOptions = command.parseOptions.bind(command);
   command.parseOptions = (args) => parseOptions(args.map(withDefaultCount));
@@ -86,7 +84,7 @@ function withDefaultCount(arg: string, index: number, args: string[]): string {
 
 function duration(flags: string, description: string): Option {
   const check = (value: string): string => {
-    millisecondsOf(value as Duration, 'it');
+    millisecondsOf(value, 'it');
     return value;
   };
   return new Option(flags, description).argParser(checked(check));

@@ -1,6 +1,7 @@
 /** A line as it is laid out for an editor, and the way back to a line in which only the user's changes differ. */
 import { isDeepStrictEqual } from 'node:util';
 import { ConvopackError } from '../../errors.js';
+import { parsePath } from '../../formats/locate.js';
 import { BOM, type Line } from '../../io/lines.js';
 import { type Change, insert, type Origins, patch, remove, set } from '../../json/patch.js';
 import { type Parsed, Splicer } from '../../json/splice.js';
@@ -31,11 +32,7 @@ export class Draft {
   lineOf(pointer: string): number {
     const value = parseExact(this.text);
     if (value === undefined) return 1;
-    const path = pointer
-      .split('/')
-      .slice(1)
-      .map((key) => (/^\d+$/.test(key) ? Number(key) : key));
-    const offset = new Splicer([{ value, text: () => this.text }], new Map()).offsetOf(value, path);
+    const offset = new Splicer([{ value, text: () => this.text }], new Map()).offsetOf(value, parsePath(pointer) ?? []);
     return this.text.slice(0, offset).split('\n').length;
   }
 

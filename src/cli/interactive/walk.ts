@@ -8,12 +8,10 @@ import type { Piece } from '../../io/pieces.js';
 import { rewrite } from '../../io/rewrite.js';
 import { type Conversation, type Sheet, sheetsOf } from '../../io/sheet.js';
 import { groupBy, largest } from '../../lists.js';
-import { repair, wantsRepair, warningsOf } from '../../rules/repair.js';
+import { repair, stripStaleReasoning, wantsRepair, warningsOf } from '../../rules/repair.js';
 import type { Finding } from '../../rules/rule.js';
 import { fails, findingOf, findingsOf, judge, type Verdict } from '../../rules/validate.js';
-import { modelNamed } from '../../targets/models.js';
 import type { Edit } from '../../transcript/edits.js';
-import { staleReasoning } from '../../transcript/reasoning.js';
 import { type EditRecord, editsOf } from '../../transcript/report.js';
 import type { Revision } from '../../transcript/revision.js';
 import { type Comparison, comparisonsOf } from '../jobs/comparisons.js';
@@ -133,14 +131,7 @@ class SheetWalk {
     const met = new Set<string>();
     let revision = yield* this.askAll(start, number, met);
     const original = this.progress.unedited.get(this.sheetNumber)?.conversations[number]?.revision.transcript;
-    if (original) {
-      const { transcript } = revision;
-      const model = modelNamed(settings.model ?? transcript.model);
-      revision = revision.apply(
-        staleReasoning({ original, transcript } as Revision, model, settings.thinking),
-        'stale-reasoning',
-      );
-    }
+    if (original) revision = stripStaleReasoning(revision, settings, original);
     // Removing the reasoning that the edits have invalidated can bring new faults to light.
     const stripped = repair(revision, settings, () => false).revision;
     if (stripped === revision && !original) return revision;

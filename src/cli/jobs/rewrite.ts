@@ -6,8 +6,6 @@ import type { Revision } from '../../transcript/revision.js';
 import type { CommonSettings, Job } from '../scan.js';
 import { Collector, type Rewritten, type Worked } from './collector.js';
 
-export type { Rewritten };
-
 export interface RewriteSettings extends CommonSettings, RepairOptions {
   repair?: boolean;
   output?: string;

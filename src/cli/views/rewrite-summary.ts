@@ -2,7 +2,8 @@
 import { increase, sum } from '../../lists.js';
 import { fails } from '../../rules/validate.js';
 import type { EditRecord } from '../../transcript/report.js';
-import type { RewriteSettings, Rewritten } from '../jobs/rewrite.js';
+import type { Rewritten } from '../jobs/collector.js';
+import type { RewriteSettings } from '../jobs/rewrite.js';
 import { describeFinding } from '../reporters/text.js';
 import { describeTotals, type Totals } from '../scan.js';
 import { counted, figure, paintFor, placeOf, safe, say } from '../terminal.js';

@@ -2,7 +2,7 @@
 import { drop, type Edit, isPart } from '../../transcript/edits.js';
 import type { Call, Part } from '../../transcript/model.js';
 import type { Exchange } from '../../transcript/pairing.js';
-import { dropUnits, type Unit, unitsOf } from '../../transcript/units.js';
+import { dropAllBut, type Unit, unitsOf } from '../../transcript/units.js';
 import type { FoldOptions } from './options.js';
 import type { Repeats } from './repeats.js';
 import { type Answered, isAnswered } from './results.js';
@@ -23,7 +23,7 @@ export function dropRounds(repeats: Repeats, keep: FoldOptions['keep']): Edit[] 
   const needed = new Set(units.flatMap(({ needs }) => needs));
   const writes: Call[] = [];
   const standsFor = new Map<Part, Call | undefined>();
-  const dropped: Unit[] = [];
+  const kept: Unit[] = [];
 
   const twinOf = (exchange: Exchange): Answered | undefined => {
     const content = isAnswered(exchange) && repeats.notesOn(exchange).length === 0 && repeats.returned(exchange);
@@ -39,10 +39,10 @@ export function dropRounds(repeats: Repeats, keep: FoldOptions['keep']): Edit[] 
     const mayGo = !needed.has(unit) && unit !== units.at(-1) && !unit.parts.some((part) => part.essential);
     const twins = mayGo ? exchanges.map(twinOf) : [];
     if (twins.length > 0 && twins.every((twin) => twin !== undefined)) {
-      dropped.push(unit);
       for (const [at, { call }] of exchanges.entries()) standsFor.set(call, twins[at]?.call);
       continue;
     }
+    kept.push(unit);
     // A write in the round that stays may have run on either side of its reads, so it counts as lying between.
     for (const exchange of exchanges.filter(isAnswered)) {
       const copies = copiesOf.get(exchange);
@@ -53,7 +53,7 @@ export function dropRounds(repeats: Repeats, keep: FoldOptions['keep']): Edit[] 
   }
 
   // A message with calls goes part by part, so that the report can say what stands for each call.
-  return dropUnits(dropped).flatMap((edit) => {
+  return dropAllBut(kept, repeats.revision.transcript).flatMap((edit) => {
     const parts = edit.target && (isPart(edit.target) ? [edit.target] : edit.target.parts);
     if (!parts?.some((part) => standsFor.has(part))) return edit;
     return parts.map((part) => ({ ...drop(part), standsFor: standsFor.get(part) }));

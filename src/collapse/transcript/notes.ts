@@ -1,7 +1,7 @@
 /** The notes that stand in for results: how ours are worded, and which result each note in a conversation means. */
 import { isObject } from '../../json/value.js';
 import { lazy } from '../../lists.js';
-import type { Call, Result, Transcript } from '../../transcript/model.js';
+import type { Call, Result } from '../../transcript/model.js';
 import { hasFailed, note, resultText } from '../../transcript/notes.js';
 import type { Exchange, Pairing } from '../../transcript/pairing.js';
 import { argumentsOf, callKey } from '../key.js';
@@ -54,7 +54,7 @@ function referenceIn(result: Result): Reference | undefined {
 }
 
 /** Each note, ours or a client's own, with the result that it needs in order to mean anything. */
-export function notesIn(_transcript: Transcript, pairing: Pairing): { note: Result; standsFor: Result }[] {
+export function notesIn(pairing: Pairing): { note: Result; standsFor: Result }[] {
   return linksIn(pairing).map(({ from, to }) => ({ note: from.result, standsFor: to.result }));
 }
 

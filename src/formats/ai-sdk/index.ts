@@ -1,7 +1,7 @@
 /** The AI SDK's `ModelMessage`. */
 import { set } from '../../json/patch.js';
 import { asArray, asObject, isObject, isPresent, type JsonObject } from '../../json/value.js';
-import { drop, type Edit, type NewContent } from '../../transcript/edits.js';
+import { drop, type Edit, isPart, type NewContent } from '../../transcript/edits.js';
 import type { Transcript } from '../../transcript/model.js';
 import { readContent, spellBlocks, spellText, textBlock } from '../common/content.js';
 import { modelField, readPreamble, transcriptAt } from '../common/messages.js';
@@ -34,7 +34,7 @@ function forMessage(item: NewContent): NewContent {
 function dropApprovals(edits: readonly Edit[], { messages }: Transcript): Edit[] {
   const gone = new Set(
     edits.flatMap(({ op, target }) =>
-      op === 'drop' && 'kind' in target && target.kind === 'call' && target.copies ? [target.id] : [],
+      op === 'drop' && isPart(target) && target.kind === 'call' && target.copies ? [target.id] : [],
     ),
   );
   if (gone.size === 0) return [];

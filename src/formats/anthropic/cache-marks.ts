@@ -1,6 +1,6 @@
 import { asObject, isObject, type Path } from '../../json/value.js';
 import { deleteField, type Edit, setField } from '../../transcript/edits.js';
-import type { Part, Transcript } from '../../transcript/model.js';
+import { allMessages, type Part, type Transcript } from '../../transcript/model.js';
 import { textBlock } from '../common/content.js';
 
 export interface Mark {
@@ -10,14 +10,15 @@ export interface Mark {
 }
 
 /** In the order of the prompt: tools, system, messages, and then the body's own mark, which lands on the last block. */
-export function marksOf({ root, tools, preamble, messages }: Transcript): Mark[] {
+export function marksOf(transcript: Transcript): Mark[] {
+  const { root, tools } = transcript;
   const marks: Mark[] = [];
   const add = (raw: unknown, path: Path, part?: Part): void => {
     const control = asObject(raw).cache_control;
     if (isObject(control)) marks.push({ part, path, long: control.ttl === '1h' });
   };
   for (const { raw, path } of tools) add(raw, path);
-  for (const { parts } of preamble ? [preamble, ...messages] : messages) {
+  for (const { parts } of allMessages(transcript)) {
     for (const part of parts) {
       if (part.kind === 'result')
         for (const inner of part.content) if (inner.path.length > 3) add(inner.raw, inner.path, part);

@@ -22,7 +22,7 @@ import { cacheMark, cacheUnmark, marksOf } from './cache-marks.js';
 const CONTENT: Path = ['content'];
 
 /** The server joins consecutive messages of one role, so results may be spread over several. */
-export const ANTHROPIC_TURNS: Turns = {
+const ANTHROPIC_TURNS: Turns = {
   joinsAssistant: true,
   results: 'next-run',
   resultRole: 'user',

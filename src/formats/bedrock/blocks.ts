@@ -3,20 +3,10 @@ import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { Content, Media, Message, Part } from '../../transcript/model.js';
 import { jsonOutput, mediaPart, otherPart, sourceOf, textPart } from '../common/content.js';
+import { typeNamed } from '../common/media-types.js';
 import { idOf } from '../common/messages.js';
 
 const MEDIA: readonly Media['medium'][] = ['image', 'document', 'video', 'audio'];
-const DOCUMENT_TYPES = new Map([
-  ['pdf', 'application/pdf'],
-  ['txt', 'text/plain'],
-  ['md', 'text/markdown'],
-  ['csv', 'text/csv'],
-  ['html', 'text/html'],
-  ['doc', 'application/msword'],
-  ['docx', 'application/vnd.openxmlformats-officedocument.wordprocessingml.document'],
-  ['xls', 'application/vnd.ms-excel'],
-  ['xlsx', 'application/vnd.openxmlformats-officedocument.spreadsheetml.sheet'],
-]);
 
 export const isCachePoint = (block: unknown): boolean => isPresent(asObject(block).cachePoint);
 
@@ -85,7 +75,7 @@ function readContent(message: Message, path: Path, raw: unknown): Content {
   const { format, source } = asObject(medium && block[medium]);
   const { bytes, s3Location } = asObject(source);
   if (!medium || !isPresent(bytes ?? s3Location)) return otherPart(message, path, raw, Object.keys(block)[0]);
-  const mimeType = medium === 'document' ? DOCUMENT_TYPES.get(textOf(format)) : `${medium}/${textOf(format)}`;
+  const mimeType = medium === 'document' ? typeNamed(textOf(format)) : `${medium}/${textOf(format)}`;
   return mediaPart(message, path, raw, {
     medium,
     mimeType,

@@ -111,7 +111,7 @@ export function saysUnchanged([first]: readonly Content[]): boolean {
   return first?.kind === 'text' && first.text.length < 1000 && UNCHANGED.test(first.text);
 }
 
-export function isBlockList(value: unknown): value is JsonObject[] {
+function isBlockList(value: unknown): value is JsonObject[] {
   return Array.isArray(value) && value.every((block) => typeof asObject(block).type === 'string');
 }
 

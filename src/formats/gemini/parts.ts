@@ -1,5 +1,6 @@
 /** Gemini's parts. REST takes camelCase and snake_case alike, even mixed in one body. */
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
+import { ensure } from '../../lists.js';
 import type { Content, Message, Part } from '../../transcript/model.js';
 import { jsonOutput, mediaPart, mediumOf, otherPart, textPart } from '../common/content.js';
 
@@ -7,22 +8,22 @@ import { jsonOutput, mediaPart, mediumOf, otherPart, textPart } from '../common/
 export const NO_SIGNATURE = 'skip_thought_signature_validator';
 
 const SNAKE_CASE = new Map<string, string>();
+const inSnakeCase = (camel: string): string => camel.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
 
 /** The spelling under which an object has a field, or `undefined` if it has neither. */
 export function keyOf(object: JsonObject, camel: string): string | undefined {
   if (isPresent(object[camel])) return camel;
-  const snake = SNAKE_CASE.get(camel) ?? camel.replace(/[A-Z]/g, (capital) => `_${capital.toLowerCase()}`);
-  SNAKE_CASE.set(camel, snake);
+  const snake = ensure(SNAKE_CASE, camel, inSnakeCase);
   return isPresent(object[snake]) ? snake : undefined;
 }
 
 export const fieldOf = (object: JsonObject, camel: string): unknown => object[keyOf(object, camel) ?? camel];
 
 const CALLS = ['functionCall', 'toolCall'];
-const RESULTS = ['functionResponse', 'toolResponse'];
+const EXCHANGES = [...CALLS, 'functionResponse', 'toolResponse'];
 
 /** The key under which a part holds a call or a result. */
-export function exchangeKeyOf(part: JsonObject, kinds = [...CALLS, ...RESULTS]): string | undefined {
+export function exchangeKeyOf(part: JsonObject, kinds = EXCHANGES): string | undefined {
   for (const kind of kinds) {
     const key = keyOf(part, kind);
     if (key) return key;

@@ -60,8 +60,7 @@ function sealedReasoning(message: Message, path: Path, block: JsonObject): Reaso
   return { kind: 'reasoning', message, path, raw: block, text, seal, bindsPrefix: Boolean(seal && fromClaude) };
 }
 
-/** An entry of `tool_calls`, wherever a format embeds one. */
-export function readCall(message: Message, path: Path, raw: unknown): Part {
+function readCall(message: Message, path: Path, raw: unknown): Part {
   const call = asObject(raw);
   if (isObject(call.function)) {
     return callPart(message, path, raw, idOf(call.id), call.function, [...path, 'function', 'arguments']);

@@ -133,7 +133,7 @@ function outputOf(message: Message, item: JsonObject, path: Path): Content[] {
   }
   if (type === 'shell_call_output') {
     const streams = asArray(output).flatMap((chunk) => [asObject(chunk).stdout, asObject(chunk).stderr]);
-    return [textPart(message, path, output, streams.filter(Boolean).join('\n'))];
+    return [textPart(message, path, output, streams.filter(Boolean).map(textOf).join('\n'))];
   }
   if (type === 'mcp_approval_response')
     return jsonOutput(message, path, { approve: item.approve, reason: item.reason });

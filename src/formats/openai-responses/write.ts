@@ -13,7 +13,7 @@ export function messageItem(role: Role, content: readonly NewContent[]): JsonObj
   return { type: 'message', role, content: spellBlocks(content, role === 'assistant' ? outputText : inputText) };
 }
 
-export function outputItem({ id, raw }: Call, text: string): JsonObject {
+function outputItem({ id, raw }: Call, text: string): JsonObject {
   const call = asObject(raw);
   // A search's own output cannot hold text, and a function's is accepted in its place.
   const type = call.type === 'tool_search_call' ? 'function_call_output' : CALL_KINDS.get(call.type)?.output;

@@ -1,8 +1,9 @@
 /** An attribute's value: plain, JSON within a string, or OTLP's `AnyValue`. */
 import type { Origins } from '../../json/patch.js';
 import { Splicer } from '../../json/splice.js';
-import { parseExact, textOf } from '../../json/text.js';
-import { asArray, asObject, isContainer, isObject, type Path } from '../../json/value.js';
+import { parseExact } from '../../json/text.js';
+import { asArray, asObject, isObject, type Path } from '../../json/value.js';
+import { decodeValue } from './any-value.js';
 
 export interface Attribute {
   /** From the record to what `spell` replaces. */
@@ -32,19 +33,6 @@ function plain(held: unknown, path: Path): Attribute {
 function structured(held: unknown, path: Path): Attribute {
   /** What no edit touched is put back as it came. */
   const spellings = new Map<unknown, unknown>();
-  const decode = (any: unknown): unknown => {
-    const { arrayValue, kvlistValue, intValue, ...scalars } = asObject(any);
-    let value: unknown =
-      intValue === undefined ? (Object.values(scalars)[0] ?? null) : parseExact(`[${textOf(intValue)}]`);
-    if (intValue !== undefined) value = asArray(value)[0];
-    else if (arrayValue) value = asArray(asObject(arrayValue).values).map(decode);
-    else if (kvlistValue)
-      value = Object.fromEntries(
-        asArray(asObject(kvlistValue).values).map((pair) => [asObject(pair).key, decode(asObject(pair).value)]),
-      );
-    if (isContainer(value)) spellings.set(value, any);
-    return value;
-  };
   const spell = (value: unknown): unknown => {
     if (spellings.has(value)) return spellings.get(value);
     if (Array.isArray(value)) return { arrayValue: { values: value.map(spell) } };
@@ -55,5 +43,5 @@ function structured(held: unknown, path: Path): Attribute {
     if (typeof value === 'bigint' || Number.isInteger(value)) return { intValue: String(value) };
     return typeof value === 'number' ? { doubleValue: value } : {};
   };
-  return { path, value: decode(held), spell };
+  return { path, value: decodeValue(held, spellings), spell };
 }

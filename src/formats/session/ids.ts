@@ -1,11 +1,12 @@
 /** Ids for new records. Each follows from a seed, so that the same repair writes the same bytes. */
+import { FNV_START, fnv } from '../../transcript/ids.js';
 
 export function hexFrom(seed: string, length: number): string {
-  let hash = 0x811c9dc5;
+  let hash = FNV_START;
   let hex = '';
   while (hex.length < length) {
-    for (const character of `${hex.length} ${seed}`) hash = Math.imul(hash ^ character.charCodeAt(0), 0x01000193);
-    hex += (hash >>> 0).toString(16).padStart(8, '0');
+    hash = fnv(hash, `${hex.length} ${seed}`);
+    hex += hash.toString(16).padStart(8, '0');
   }
   return hex.slice(0, length);
 }

@@ -1,4 +1,6 @@
 /** Picks the lines and values of a digest, by their worth for their cost. */
+
+import { ensure } from '../../lists.js';
 import type { Meter } from '../../tokens/meter.js';
 import { label } from '../../transcript/notes.js';
 import type { Entry } from './entries.js';
@@ -17,14 +19,14 @@ const OVERHEAD = 16;
 /** After so many candidates that do not fit, the room is taken to be full. */
 const MAX_MISSES = 8;
 
-interface Pick {
+interface Picked {
   candidate: Candidate;
   shown?: Shown;
   tokens: number;
 }
 
 export class Draft {
-  private readonly picks: Pick[] = [];
+  private readonly picks: Picked[] = [];
   /** The keys, and keyed values, on each line that has been begun. Calls that read alike share a line. */
   private readonly lines = new Map<string, Set<string>>();
   private readonly identifiers = new Set<string>();
@@ -58,8 +60,7 @@ export class Draft {
     const lines = new Map<string, Line & { age: number }>();
     for (const { candidate, shown } of this.picks) {
       const { entry, age } = candidate;
-      const line = lines.get(lineOf(entry)) ?? { kind: entry.kind, head: entry.head, age, values: [] };
-      lines.set(lineOf(entry), line);
+      const line = ensure(lines, lineOf(entry), () => ({ kind: entry.kind, head: entry.head, age, values: [] }));
       line.age = Math.min(line.age, age);
       if (shown) line.values.push(shown);
     }

@@ -3,7 +3,7 @@ import type { Call, Part, Result } from '../../transcript/model.js';
 import { hasFailed, isNote, label, resultText } from '../../transcript/notes.js';
 import { resultsOf } from '../../transcript/pairing.js';
 import type { Unit } from '../../transcript/units.js';
-import { startOf } from '../cut.js';
+import { startOf } from '../ends.js';
 import type { Loss } from '../record.js';
 import { type Field, fieldsOf } from './fields.js';
 

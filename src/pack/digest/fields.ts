@@ -1,6 +1,5 @@
-/** Arguments and results as flat lists of values, each under its key. */
-import { parseExact } from '../../json/text.js';
-import { isContainer } from '../../json/value.js';
+import { argumentsOf } from '../../collapse/key.js';
+import { isContainer, isPresent } from '../../json/value.js';
 
 export type Origin = 'request' | 'argument' | 'result' | 'assistant' | 'context';
 
@@ -25,7 +24,7 @@ export function fieldsOf(value: unknown, origin: Origin): Field[] {
   const walk = (value: unknown, key: string, parent: string, depth: number, listed: boolean): void => {
     if (!isContainer(value)) {
       const named = parent !== '' && VAGUE_KEYS.has(key) ? `${parent}.${key}` : key;
-      if (value !== null && value !== undefined) fields.push({ origin, key: named, text: String(value), listed });
+      if (isPresent(value)) fields.push({ origin, key: named, text: String(value), listed });
     } else if (depth > MAX_DEPTH) return;
     else if (Array.isArray(value)) for (const item of value) walk(item, key, parent, depth + 1, value.length > 1);
     else {
@@ -38,7 +37,7 @@ export function fieldsOf(value: unknown, origin: Origin): Field[] {
       }
     }
   };
-  walk(typeof value === 'string' && /^\s*[[{]/.test(value) ? (parseExact(value) ?? value) : value, '', '', 0, false);
+  walk(argumentsOf(value), '', '', 0, false);
   return fields;
 }
 

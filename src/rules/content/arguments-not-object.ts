@@ -1,8 +1,7 @@
-import { parseExact } from '../../json/text.js';
-import { isObject, isPresent, type JsonObject } from '../../json/value.js';
+import { isObject } from '../../json/value.js';
 import { setField } from '../../transcript/edits.js';
 import { assistant, toolResult, toolUse, user } from '../examples.js';
-import { named } from '../fixes.js';
+import { asArguments, named } from '../fixes.js';
 import type { Rule } from '../rule.js';
 
 export const argumentsNotObject: Rule = {
@@ -24,9 +23,3 @@ export const argumentsNotObject: Rule = {
     }
   },
 };
-
-export function asArguments(input: unknown): JsonObject {
-  if (!isPresent(input) || input === '') return {};
-  const parsed = typeof input === 'string' ? parseExact(input) : input;
-  return isObject(parsed) ? parsed : { input };
-}

@@ -1,8 +1,7 @@
-import { textOf } from '../../json/text.js';
 import { lazy } from '../../lists.js';
 import { drop } from '../../transcript/edits.js';
 import type { Result } from '../../transcript/model.js';
-import { isBlank, isNote, isPlaceholder, resultText } from '../../transcript/notes.js';
+import { contentText, isBlank, isNote, isPlaceholder, resultText } from '../../transcript/notes.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import { demote, named, runEnds } from '../fixes.js';
 import type { Rule } from '../rule.js';
@@ -44,5 +43,4 @@ export const duplicateResult: Rule = {
 
 const saysAnything = (result: Result): boolean => !isBlank(resultText(result)) && !isNote(resultText(result));
 
-const contentOf = ({ content }: Result): string =>
-  content.map((part) => (part.kind === 'text' ? part.text : textOf(part.raw))).join('\n');
+const contentOf = ({ content }: Result): string => content.map(contentText).join('\n');
