@@ -7,7 +7,7 @@ export const shared = (path = '') => fileURLToPath(new URL(`../../shared/${path}
 /** For `describe.skipIf`, so that tests on public data skip visibly where it is absent. */
 export const noSharedData = !existsSync(shared('corpus'));
 
-export const linesOf = (file) =>
+const linesOf = (file) =>
   readFileSync(file, 'utf8')
     .split('\n')
     .filter((line) => line.trim());

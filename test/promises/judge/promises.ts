@@ -3,7 +3,7 @@ import { pairsOf } from './pairs.js';
 import { read } from './read.js';
 
 /** As in `Q12`: the kind of content, and its number. */
-export const markersIn = (text) => [...text.matchAll(/SECRET([A-Z]\d+)X/g)].map(([, marker]) => marker);
+const markersIn = (text) => [...text.matchAll(/SECRET([A-Z]\d+)X/g)].map(([, marker]) => marker);
 /** A note, such as a digest or a result that had no call, belongs to no turn. */
 const markersOf = (format, list) =>
   read(format, list).flatMap(({ items }) =>

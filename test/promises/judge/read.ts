@@ -31,7 +31,7 @@ function chat(message) {
   return { role: role === 'developer' ? 'system' : role, items };
 }
 
-export const ANTHROPIC = {
+const ANTHROPIC = {
   text: CHAT.text,
   image: media,
   thinking: (block) => thinking(block.thinking, block.signature),
