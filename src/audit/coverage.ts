@@ -1,3 +1,4 @@
+/** Which calls of a log a trail or spans can speak for, and under which names. */
 import { globsIn, patternOf } from '../collapse/policy/globs.js';
 import type { Entry } from './entries.js';
 import type { Run } from './runs.js';

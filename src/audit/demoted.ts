@@ -1,3 +1,4 @@
+/** Tool output that a repair moved into user text is still tool output, and must be what the earlier copy held. */
 import type { Part, Result } from '../transcript/model.js';
 import { contentText } from '../transcript/notes.js';
 import type { Revision } from '../transcript/revision.js';

@@ -1,3 +1,4 @@
+/** Where the tokens of one conversation go. */
 import { increase } from '../lists.js';
 import type { Meter } from '../tokens/meter.js';
 import { allMessages, type Part, type Result } from '../transcript/model.js';

@@ -1,3 +1,4 @@
+/** Arguments and results as flat lists of values, each under its key. */
 import { argumentsOf } from '../../collapse/key.js';
 import { isContainer, isPresent } from '../../json/value.js';
 
