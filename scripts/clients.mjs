@@ -60,7 +60,8 @@ async function repairs(client, log, model) {
 async function packs(client, original, model) {
   const repaired = await rewritten(['repair'], original);
   const before = await resumeValid(client, inflated(repaired, 100), { model });
-  const tokens = await tokensIn(repaired);
+  // Past the mock model's window, a client is right to compact.
+  const tokens = Math.min(await tokensIn(repaired), 100_000);
   const least = Number(/would do is (\d+)/.exec((await convopack(['pack', '-b', '1'], repaired)).stderr)[1]);
   const sizes = [];
   for (const share of [0.7, 0.35, 0.05]) {

@@ -3,8 +3,13 @@ export class ConvopackError extends Error {
   override name = 'ConvopackError';
 }
 
+/** One conversation cannot be written. The others still are, and the CLI exits 1. */
+export class Unwritable extends ConvopackError {
+  override name = 'Unwritable';
+}
+
 /** What is pinned cannot fit the budget, even with its tool results cut. */
-export class BudgetError extends ConvopackError {
+export class BudgetError extends Unwritable {
   override name = 'BudgetError';
 
   constructor(

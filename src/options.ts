@@ -37,6 +37,6 @@ export interface RepairOptions extends ValidateOptions {
   dangling?: 'stub' | 'drop';
   /** What becomes of a result that has no call. */
   orphans?: 'demote' | 'drop';
-  /** Whether signed reasoning is removed from the first edit onward. By default the model decides. */
-  thinking?: 'strip' | 'keep';
+  /** Whether signed reasoning is removed from the first edit onward, or all of it, edit or not. By default the model decides. */
+  thinking?: 'strip' | 'strip-all' | 'keep';
 }

@@ -68,3 +68,75 @@ it('gives a pair with a number for its id a string', () => {
 it('takes the wrapper from an entry that has only one message', () => {
   expect(validate({ events: [{ quoted: question, message: question }, { message: question }] }).valid).toBe(true);
 });
+
+it('neither trims nor converts a history whose pairs it cannot see', () => {
+  const history = [
+    question,
+    { role: 'assistant', content: '<tool_call>{"name":"tide"}</tool_call>' },
+    { role: 'user', content: '<tool_response>06:10</tool_response>' },
+  ];
+  for (const command of [
+    ['pack', '-b', '25'],
+    ['convert', '--to', 'gemini'],
+  ]) {
+    expect(convopack(command, { input: jsonl(history) })).toMatchObject({
+      status: 1,
+      stdout: '',
+      stderr: expect.stringContaining('unknown-call'),
+    });
+  }
+});
+
+it('skips ordinary JSON in a folder, though it has roles or messages', () => {
+  const cwd = scratch({
+    'log.jsonl': jsonl([question]),
+    'users.json': '{"users":[{"role":"user","email":"a@b"}]}',
+    'en.json': '{"messages":[]}',
+  });
+  expect(JSON.parse(convopack(['validate', '--format', 'json', '.'], { cwd }).stdout).summary).toMatchObject({
+    conversations: 1,
+    skipped: 2,
+    errors: 0,
+  });
+});
+
+it.each([
+  ['validate', '--output'],
+  ['repair', '--report'],
+])('%s %s replaces an old report, and never a log', (command, flag) => {
+  const cwd = scratch({ 'a.jsonl': jsonl([question]), 'b.jsonl': jsonl([question]) });
+  expect(convopack([command, flag, 'a.jsonl', 'b.jsonl'], { cwd }).status).toBe(2);
+  expect(readFileSync(join(cwd, 'a.jsonl'), 'utf8')).toBe(jsonl([question]));
+  for (const _ of [1, 2]) expect(convopack([command, flag, 'report.json', 'b.jsonl'], { cwd }).status).toBe(0);
+});
+
+it("takes UTF-16's byte order mark for part of the encoding", () => {
+  const input = Buffer.from(`\ufeff${jsonl([question])}`, 'utf16le');
+  expect(convopack(['validate', '--strict'], { input }).status).toBe(0);
+  expect(convopack(['repair', '--strict'], { input }).bytes.equals(input)).toBe(true);
+});
+
+it('puts a stub in the order of the calls where there are no ids', () => {
+  const calls = ['tide', 'wind'].map((name) => ({ functionCall: { name, args: {} } }));
+  const answer = { role: 'user', parts: [{ functionResponse: { name: 'wind', response: { output: 'NW 4' } } }] };
+  const { output } = repair([{ role: 'user', parts: [{ text: 'Sail?' }] }, { role: 'model', parts: calls }, answer]);
+  expect(output[2].parts.map(({ functionResponse }) => functionResponse.name)).toEqual(['tide', 'wind']);
+});
+
+it('makes a string of content that is a number or an object', () => {
+  const { output } = repair([
+    { role: 'user', content: 42 },
+    { role: 'assistant', content: { high: '06:10' } },
+  ]);
+  expect(output.map(({ content }) => content)).toEqual(['42', '{"high":"06:10"}']);
+});
+
+it('strips all signed thinking when asked, with no other edit', () => {
+  const said = { type: 'text', text: 'High at 06:10.' };
+  const history = [
+    question,
+    { role: 'assistant', content: [{ type: 'thinking', thinking: '', signature: 'c2ln' }, said] },
+  ];
+  expect(repair(history, { thinking: 'strip' }).output).toBe(history);
+  expect(repair(history, { thinking: 'strip-all' }).output[1].content).toEqual([said]);
+});

@@ -7,7 +7,7 @@ import { fileOutput, isSameFile, type Output, type Stamp, stampOf, standardOutpu
 import { realPathOf } from '../io/stamp.js';
 import type { RewriteSettings } from './jobs/rewrite.js';
 
-export type Spelling = Pick<Decoded, 'encoding' | 'compressed'>;
+export type Spelling = Pick<Decoded, 'encoding' | 'compressed' | 'marked'>;
 const BOM = Buffer.from('\ufeff');
 
 /** One output, opened when there is first something to write. Each input that it receives starts on a new line. */
@@ -25,7 +25,7 @@ export class Destination {
     private readonly shared: boolean,
   ) {}
 
-  async write(data: Uint8Array, input: Input, { encoding, compressed }: Spelling): Promise<void> {
+  async write(data: Uint8Array, input: Input, { encoding, compressed, marked }: Spelling): Promise<void> {
     const { path, replaces, shared } = this;
     const compress = replaces && !shared ? compressed : undefined;
     this.output ??=
@@ -36,6 +36,7 @@ export class Destination {
       if (this.midLine) this.output.write('\n');
       if (BOM.equals(bytes.subarray(0, BOM.length))) bytes = bytes.subarray(BOM.length);
     }
+    if (marked && !shared && !this.lastInput && encoding !== 'utf8') this.output.write(encode(BOM, encoding));
     this.output.write(shared ? bytes : encode(bytes, encoding));
     this.midLine = bytes.at(-1) !== 0x0a;
     this.lastInput = input;

@@ -1,10 +1,12 @@
 /** The file that `--report` writes: NDJSON, a header and then one edit a line. */
+import { refuseToReplaceLog } from '../io/guard.js';
 import { fileOutput, type Output } from '../io/output.js';
 import type { EditRecord } from '../transcript/report.js';
 
 export const REPORT_VERSION = 1;
 
 export async function openReport(path: string, command: string): Promise<Output> {
+  await refuseToReplaceLog(path, '--report');
   const output = await fileOutput(path);
   output.write(`${JSON.stringify({ convopack: 'report', version: REPORT_VERSION, command })}\n`);
   return output;

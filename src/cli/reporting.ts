@@ -1,6 +1,7 @@
 /** Runs a command that reports findings: its reporters, its counts and its exit code. */
 import type { Command } from 'commander';
 import { ConvopackError } from '../errors.js';
+import { refuseToReplaceLog } from '../io/guard.js';
 import type { Input } from '../io/inputs.js';
 import { fileOutput, isSameFile, type Output, PipeClosed, stampOf, standardOutput } from '../io/output.js';
 import type { Finding } from '../rules/rule.js';
@@ -55,6 +56,7 @@ export async function openReporting(
     },
   ];
   if (file !== undefined) {
+    await refuseToReplaceLog(file, '--output');
     const reporter = REPORTERS[format ?? reporterFor(file)]({ paint: plain, strict, showAll: true, summaries });
     channels.push({ reporter, output: await fileOutput(file), errorsOnly: false });
   }

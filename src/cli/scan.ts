@@ -32,7 +32,11 @@ export interface CommonSettings extends FileOptions {
 
 /** Receives the outcomes of one input. */
 export interface Receiver<R> {
-  take(outcome: R, layout: Piece['layout'], decoded: Pick<Decoded, 'encoding' | 'compressed'>): void | Promise<void>;
+  take(
+    outcome: R,
+    layout: Piece['layout'],
+    decoded: Pick<Decoded, 'encoding' | 'compressed' | 'marked'>,
+  ): void | Promise<void>;
   /** `whole` is false if the input was skipped or could not be read to its end. */
   end?(whole: boolean): void | Promise<void>;
 }
@@ -66,13 +70,13 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
 
   async function read(input: Input, delivery: Delivery<R>): Promise<void> {
     const decoded = await decode(input, progress.advance);
-    const { encoding, compressed } = decoded;
+    const { encoding, compressed, marked } = decoded;
     for await (const portion of portionsOf(input.name, decoded, settings.path)) {
       const size = portion.bytes.length;
       const { reply } = await pool.submit(portion);
       sequence.add(async () => {
         const ready = await reply;
-        await progress.aside(() => delivery.take(ready, { encoding, compressed }));
+        await progress.aside(() => delivery.take(ready, { encoding, compressed, marked }));
       }, size);
       // Reads and writes block, so without this neither a worker's reply nor a Ctrl-C would be heard.
       await new Promise(setImmediate);
@@ -106,7 +110,7 @@ class Delivery<R extends Outcome> {
     private readonly totals: Totals,
   ) {}
 
-  async take({ work, error }: Reply<R>, spelling: Pick<Decoded, 'encoding' | 'compressed'>): Promise<void> {
+  async take({ work, error }: Reply<R>, spelling: Pick<Decoded, 'encoding' | 'compressed' | 'marked'>): Promise<void> {
     if (this.failed) return;
     if (work) {
       this.totals.conversations += work.outcome.conversations;

@@ -5,7 +5,7 @@ import { asObject, type JsonObject, valueAt } from '../json/value.js';
 import type { RepairOptions } from '../options.js';
 import { type Repaired, repair, wantsRepair } from '../rules/repair.js';
 import type { Finding } from '../rules/rule.js';
-import { fails, findingsOf, judge, type Verdict } from '../rules/validate.js';
+import { fails, findingsOf, judge, refuseUnreadCalls, type Verdict } from '../rules/validate.js';
 import { COMMON_RULES } from '../targets/apis.js';
 import { insertMessage, setField } from '../transcript/edits.js';
 import { USER_FILLER } from '../transcript/notes.js';
@@ -49,6 +49,7 @@ export function convert(input: Revision, options: ConvertOptions): Converted {
   }
 
   const { revision, verdicts } = repair(input, reading, isDamage);
+  refuseUnreadCalls(verdicts);
   const ledger = new Ledger(revision);
   reportFields(revision.transcript, ledger);
   const { body, sources } = spell(outline(revision, output, ledger, { ...judging, target: host }), output);

@@ -12,9 +12,13 @@ const CANDIDATES = FORMATS.filter(
     !format.isSessionRecord && FORMATS.findIndex((other) => other.recognize === format.recognize) === index,
 );
 const SESSIONS = FORMATS.filter((format) => format.isSessionRecord);
+const MESSAGE_FIELDS = ['content', 'parts', 'value', 'tool_calls', 'function_call', 'tool_call_id', 'audio', 'refusal'];
 
 export function isMessage(value: unknown): value is JsonObject {
-  return isObject(value) && CANDIDATES.some((format) => format.recognize(value) !== Evidence.none);
+  if (!isObject(value)) return false;
+  // An account or a job title has a `role` too.
+  if ('role' in value && !MESSAGE_FIELDS.some((field) => field in value)) return false;
+  return CANDIDATES.some((format) => format.recognize(value) !== Evidence.none);
 }
 
 export function sessionFormatOf(record: unknown): Format | undefined {

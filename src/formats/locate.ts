@@ -133,7 +133,10 @@ function isHistory(value: unknown, path: Path, record: JsonObject): boolean {
   if (value === undefined) return false;
   if (holdsMessages(value)) return true;
   const model = valueAt(record, [...path.slice(0, -1), 'model']);
-  if (Array.isArray(value)) return value.length === 0 && (model !== undefined || path.at(-1) === 'messages');
+  if (Array.isArray(value)) {
+    if (value.length === 0) return model !== undefined || path.at(-1) === 'messages';
+    return model !== undefined && value.some((entry) => isObject(entry) && 'role' in entry);
+  }
   // A bare prompt is a history of one message, unless it is for embeddings, speech or moderation.
   const prompts = typeof value === 'string' && (path.at(-1) === 'input' || path.at(-1) === 'contents');
   return prompts && typeof model === 'string' && !/embed|moderation|tts/.test(model);

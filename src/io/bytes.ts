@@ -10,6 +10,8 @@ export type Encoding = 'utf8' | 'utf16le' | 'utf16be';
 export interface Decoded extends Source {
   encoding: Encoding;
   compressed: boolean;
+  /** It is UTF-16 and opens with a byte order mark, which is part of that encoding and no part of the text. */
+  marked?: boolean;
 }
 
 /** `onRead` hears of the bytes as they are stored, before they are inflated or decoded. */
@@ -23,7 +25,9 @@ export async function decode({ path }: Input, onRead: (bytes: number) => void = 
     throw new NoConversation(refusal);
   }
   const encoding = encodingOf(source.head);
-  return { ...(encoding === 'utf8' ? source : await peek(fromUtf16(source.chunks, encoding))), encoding, compressed };
+  if (encoding === 'utf8') return { ...source, encoding, compressed };
+  const marked = (source.head[0] ?? 0) >= 0xfe;
+  return { ...(await peek(fromUtf16(source.chunks, encoding, marked))), encoding, compressed, marked };
 }
 
 export function encode(utf8: Uint8Array, encoding: Encoding): Uint8Array {
@@ -66,11 +70,13 @@ function encodingOf([a, b, c, d]: Buffer): Encoding {
   return 'utf8';
 }
 
-async function* fromUtf16(source: Chunks, encoding: Encoding): Chunks {
+async function* fromUtf16(source: Chunks, encoding: Encoding, marked: boolean): Chunks {
   const decoder = new StringDecoder('utf16le');
   let odd: Buffer = Buffer.alloc(0);
+  let skipped = marked ? 2 : 0;
   for await (const chunk of source) {
-    const bytes = Buffer.concat([odd, chunk]);
+    const bytes = Buffer.concat([odd, chunk]).subarray(skipped);
+    skipped = 0;
     const whole = bytes.subarray(0, bytes.length & ~1);
     odd = bytes.subarray(whole.length);
     yield Buffer.from(decoder.write(encoding === 'utf16be' ? whole.swap16() : whole));

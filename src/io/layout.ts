@@ -1,9 +1,11 @@
 /** How a file lays its conversations out, judged from its first records. */
 import { InputError, NoConversation } from '../errors.js';
+import { entriesOf } from '../formats/common/messages.js';
 import { sessionFormatOf } from '../formats/detect.js';
+import type { Place } from '../formats/format.js';
 import { isBareMessage, messageIn, parsePath, placesIn } from '../formats/locate.js';
 import { endOfValue, opens, skipSpace } from '../json/scan.js';
-import { isObject } from '../json/value.js';
+import { asObject, isObject } from '../json/value.js';
 import { sum } from '../lists.js';
 import { BOM, LF, type Line } from './lines.js';
 
@@ -41,9 +43,14 @@ export class LayoutPoll {
 
   private voteOf(value: unknown): Layout | undefined {
     if (this.path === undefined && isBareMessage(value)) return 'messages';
-    if (placesIn(value, this.path).length > 0) return 'conversations';
+    if (placesIn(value, this.path).some(isTelling)) return 'conversations';
     return messageIn(value, parsePath(this.path)) && 'messages';
   }
+}
+
+/** An empty list under `messages` could be anything, unless it is in a request. */
+function isTelling({ site }: Place): boolean {
+  return entriesOf(site).length > 0 || 'model' in asObject(site.root) || 'modelId' in asObject(site.root);
 }
 
 /** `undefined` if these lines do not tell. */

@@ -9,7 +9,7 @@ export const CHOICES = {
   target: TARGET_NAMES,
   dangling: ['stub', 'drop'],
   orphans: ['demote', 'drop'],
-  thinking: ['strip', 'keep'],
+  thinking: ['strip', 'strip-all', 'keep'],
   tokenizer: ['o200k', 'cl100k', 'approx'],
 } as const;
 

@@ -2,7 +2,7 @@ import { foldRepeats } from '../collapse/transcript/index.js';
 import { BudgetError } from '../errors.js';
 import { sum } from '../lists.js';
 import { type Repaired, repair, wantsRepair } from '../rules/repair.js';
-import { judge, type Verdict } from '../rules/validate.js';
+import { judge, refuseUnreadCalls, type Verdict } from '../rules/validate.js';
 import { modelNamed } from '../targets/models.js';
 import type { Meter } from '../tokens/meter.js';
 import { meterFor } from '../tokens/meter-for.js';
@@ -54,6 +54,7 @@ export class Packer {
     const whole = countUpTo(budget, start.revision.transcript, meter);
     if (whole <= budget) return this.finish(start, whole, () => decisionsOf(this.chooserFor(start.revision)));
 
+    refuseUnreadCalls(start.verdicts);
     const records = recorder ? recordsIn(start.revision.transcript) : [];
     const chooser = this.chooserFor(this.folded(start.revision.apply(records.map(drop), recorder?.reason ?? '')));
     const earlier = records.map(({ text }) => text);

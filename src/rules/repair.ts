@@ -51,7 +51,7 @@ export function stripStaleReasoning(
   original = revision.original,
 ): Revision {
   const { transcript } = revision;
-  if (transcript === original) return revision;
+  if (transcript === original && options.thinking !== 'strip-all') return revision;
   const model = modelNamed(options.model ?? revision.transcript.model);
   return revision.apply(staleReasoning({ original, transcript }, model, options.thinking), 'stale-reasoning');
 }

@@ -1,3 +1,4 @@
+import { Unwritable } from '../errors.js';
 import { groupBy } from '../lists.js';
 import type { RepairOptions } from '../options.js';
 import type { Severity } from '../targets/apis.js';
@@ -32,8 +33,17 @@ export function judge(revision: Revision, options: RepairOptions): Verdict[] {
     check.rule.check?.(subject, report, check.severity);
   }
   // With calls that could not be read, what seems unpaired may not be, and no fix can be trusted.
-  const unread = verdicts.filter(({ check, severity }) => check.rule.name === 'unknown-call' && severity === 'error');
+  const unread = verdicts.filter(isUnreadCall);
   return unread.length > 0 ? unread : withoutSymptoms(verdicts);
+}
+
+const isUnreadCall = ({ check, severity }: Verdict): boolean =>
+  check.rule.name === 'unknown-call' && severity === 'error';
+
+/** For work that could part a pair that it cannot see. */
+export function refuseUnreadCalls(verdicts: readonly Verdict[]): void {
+  const unread = verdicts.find(isUnreadCall);
+  if (unread) throw new Unwritable(`unknown-call: ${unread.message}`);
 }
 
 /** One fault gives one finding. */

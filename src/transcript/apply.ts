@@ -176,7 +176,7 @@ class Draft {
     const blocks = arrivals.map(({ raw }) => raw);
     const opening = next?.role === resultRole && !this.dropped.has(next) ? next.parts[0] : undefined;
     const whole = arrivals.length === 1 ? arrivals[0]?.moved?.message : undefined;
-    if (anchor && isBlock(anchor)) this.insertBlocks(anchor, 1, blocks);
+    if (anchor && isBlock(anchor)) this.insertAmongResults(turn, anchor);
     else if (opening && isBlock(opening) && (resultsShareMessage || next?.parts.some(isResult))) {
       this.insertBlocks(opening, 0, blocks);
     } else if (whole?.parts.length === 1 && whole.role === resultRole && !this.refilled.has(whole)) {
@@ -188,6 +188,20 @@ class Draft {
       append(this.arriving, before, { raw: this.write.message(resultRole, content, this.transcript) });
     }
     for (const { moved } of arrivals) if (moved) this.drop(moved);
+  }
+
+  /** After the last of them; but where there are no ids, in the order of the calls, which is all that a provider has. */
+  private insertAmongResults({ exchanges }: Turn, last: Result): void {
+    let waiting: unknown[] = [];
+    for (const { call, result, adjacent } of exchanges) {
+      const arrival = this.results.get(call);
+      if (arrival) waiting.push(arrival.raw);
+      else if (waiting.length > 0 && call.id === undefined && adjacent && result && !result.server && isBlock(result)) {
+        this.insertBlocks(result, 0, waiting);
+        waiting = [];
+      }
+    }
+    this.insertBlocks(last, 1, waiting);
   }
 }
 

@@ -1,16 +1,17 @@
 /** Signed reasoning may cover everything before it, so an edit invalidates all that follows the edit. */
 import { textOf } from '../json/text.js';
+import type { RepairOptions } from '../options.js';
 import type { Model } from '../targets/model.js';
 import { drop, type Edit } from './edits.js';
 import { allMessages, type Part, type Transcript } from './model.js';
 import type { Revision } from './revision.js';
 
-type Choice = 'strip' | 'keep' | undefined;
+type Choice = RepairOptions['thinking'];
 
 /** Whether an edit before this part would remove it. */
 export function isBound(part: Part, model: Model | undefined, choice: Choice): boolean {
   if (part.kind !== 'reasoning' || !part.seal || choice === 'keep') return false;
-  return choice === 'strip' || (part.bindsPrefix === true && model?.bindsThinking !== false);
+  return choice !== undefined || (part.bindsPrefix === true && model?.bindsThinking !== false);
 }
 
 export function staleReasoning(
@@ -23,7 +24,8 @@ export function staleReasoning(
   const before = partsOf(original);
   const after = partsOf(transcript);
   const toolsChanged = original.tools.length !== transcript.tools.length;
-  const firstEdit = toolsChanged ? 0 : after.findIndex((part, index) => !reads(part, before[index]));
+  const firstEdit =
+    toolsChanged || choice === 'strip-all' ? 0 : after.findIndex((part, index) => !reads(part, before[index]));
   return firstEdit === -1 ? [] : after.slice(firstEdit).filter(bound).map(drop);
 }
 

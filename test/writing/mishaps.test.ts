@@ -57,7 +57,12 @@ function repairWith(cwd, patch) {
     scratch({ 'patch.cjs': `const fs = require('fs'); const real = { ...fs }; ${patch}` }),
     'patch.cjs',
   );
-  return spawnSync(process.execPath, ['-r', preload, BIN, 'repair', '-w', 'a.jsonl'], { cwd, encoding: 'utf8', timeout: 30_000, killSignal: 'SIGKILL' });
+  return spawnSync(process.execPath, ['-r', preload, BIN, 'repair', '-w', 'a.jsonl'], {
+    cwd,
+    encoding: 'utf8',
+    timeout: 30_000,
+    killSignal: 'SIGKILL',
+  });
 }
 
 describe('at the moment of replacing', () => {

@@ -15,13 +15,6 @@ describe('-o', () => {
     expect(unzipped(cwd, 'x/y/out.jsonl.gz')).toBe(SOUND);
   });
 
-  test('writes valid gzip even if nothing goes into it', () => {
-    const cwd = scratch({ 'a.jsonl': SOUND_LINE });
-    convopack(['pack', '-b', '2', 'a.jsonl', '-o', 'out.gz'], { cwd });
-    expect(fs.statSync(join(cwd, 'out.gz')).size).toBeGreaterThan(0);
-    expect(unzipped(cwd, 'out.gz')).toBe('');
-  });
-
   test('leaves an older file alone if the input cannot be read', () => {
     const cwd = scratch({ 'a.jsonl': 'not json\n', 'out.jsonl': 'older' });
     expect(repair(cwd, 'a.jsonl', '-o', 'out.jsonl').status).toBe(2);

@@ -1,5 +1,5 @@
 /** Gathers what became of the conversations of a piece: the bytes to write, the edits, and what is still wrong. */
-import { BudgetError } from '../../errors.js';
+import { Unwritable } from '../../errors.js';
 import { rewrite } from '../../io/rewrite.js';
 import type { Conversation, Sheet } from '../../io/sheet.js';
 import { increase } from '../../lists.js';
@@ -71,13 +71,13 @@ export class Collector {
     private readonly replaces: boolean,
   ) {}
 
-  add(sheet: Sheet, results: Map<Conversation, Worked | BudgetError>): void {
+  add(sheet: Sheet, results: Map<Conversation, Worked | Unwritable>): void {
     const { outcome, settings } = this;
     const mended = this.mendFile(sheet);
     const fates = new Map<Conversation, Revision | undefined>();
     for (const [conversation, result] of results) {
       outcome.conversations++;
-      if (result instanceof BudgetError) {
+      if (result instanceof Unwritable) {
         outcome.refusals.push({ file: sheet.file, line: conversation.line, path: '', message: result.message });
         fates.set(conversation, undefined);
       } else {

@@ -1,5 +1,5 @@
 /** What every command that rewrites logs does with a piece. Only the work on one conversation differs. */
-import { BudgetError } from '../../errors.js';
+import { Unwritable } from '../../errors.js';
 import { type Conversation, sheetsOf } from '../../io/sheet.js';
 import type { RepairOptions } from '../../options.js';
 import type { Revision } from '../../transcript/revision.js';
@@ -30,12 +30,12 @@ export function rewriteJob<S extends RewriteSettings>(
     async run(piece, settings) {
       const collector = new Collector(settings, replaces);
       for (const sheet of sheetsOf(piece, settings, true)) {
-        const results = new Map<Conversation, Worked | BudgetError>();
+        const results = new Map<Conversation, Worked | Unwritable>();
         for (const conversation of sheet.conversations) {
           try {
             results.set(conversation, await work(conversation.revision, settings, conversation));
           } catch (error) {
-            if (!(error instanceof BudgetError)) throw error;
+            if (!(error instanceof Unwritable)) throw error;
             results.set(conversation, error);
           }
         }

@@ -8,7 +8,7 @@ import type { Rule } from '../rule.js';
 export const notAMessage: Rule = {
   name: 'not-a-message',
   summary:
-    'An entry of the history has no role, or is not an object. In a log that is a warning unless it may hide calls; an unknown role always is, and bookkeeping records pass in silence.',
+    'An entry of the history is not an object, or has no role or an unknown one. It is only a warning for an unknown role, and in a log where the entry cannot hide calls. Bookkeeping records in a log pass in silence.',
   refusals: { chat: "Missing required parameter: 'messages[…].role'." },
   example: { broken: gpt([user(), { content: 'High at 06:10.' }]), mended: gpt([user(), assistant()]) },
   check({ transcript, options }, report) {

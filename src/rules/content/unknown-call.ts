@@ -12,7 +12,7 @@ const CALL_FIELDS = ['toolCalls', 'toolInvocations', 'tool_call', 'toolCall', 'f
 export const unknownCall: Rule = {
   name: 'unknown-call',
   summary:
-    'Something looks like a tool call or a result, but the format does not know its shape, so its pairing cannot be checked.',
+    'Something looks like a tool call or a result, but the format does not know its shape, so its pairing cannot be checked. The conversation is not repaired, trimmed or converted. A `<tool_call>` tag in text that nothing answers is only a warning.',
   example: {
     broken: [user(), assistant([{ type: 'tool_call', value: 'tide(port="Brest")' }]), user('Thanks.')],
     mended: [user(), calling(chatCall('t1')), tool('t1'), user('Thanks.')],
@@ -33,16 +33,16 @@ export const unknownCall: Rule = {
     for (const message of messages) {
       const at = message.parts.find(isUnreadCall) ?? (hasCallField(message) ? message : undefined);
       const tagged = message.role === 'assistant' && !format.isSessionRecord && message.parts.find(hasCallTag);
-      if (tagged)
+      if (tagged && !message.parts.some(({ kind }) => kind === 'call'))
         report({
           at: tagged,
           message: 'the text holds a <tool_call> tag, whose pairing is checked only in sharegpt',
-          doubtful: true,
+          doubtful: !isTagAnswered(messages[message.index + 1]),
         });
       if (!at || rivalled.has(message.raw)) continue;
       report({
         at,
-        message: `this looks like a tool call or result, in a shape that ${format.name} does not have: name the format with --from, or convert the log to one that convopack reads`,
+        message: `this looks like a tool call or result, in a shape that ${format.name} does not have: name the format with --from, or rewrite the call in one that convopack reads`,
       });
     }
   },
@@ -54,7 +54,12 @@ function isUnreadCall(part: Part): boolean {
 
 /** It may be a call that a chat template will parse, or only talk of one. */
 function hasCallTag(part: Part): boolean {
-  return part.kind === 'text' && /<tool_call>\s*\{/.test(part.text);
+  return part.kind === 'text' && part.text.includes('<tool_call>') && /<tool_call>\s*\{/.test(part.text);
+}
+
+function isTagAnswered(next: Message | undefined): boolean {
+  const [first] = next?.parts ?? [];
+  return first?.kind === 'result' || (first?.kind === 'text' && first.text.trimStart().startsWith('<tool_response>'));
 }
 
 function hasCallField({ role, raw, parts }: Message): boolean {

@@ -7,7 +7,7 @@ export const unsignedThinking: Rule = {
   summary:
     'A thinking block has no signature. The provider gives the same answer when an edit before a signed block has invalidated it, which cannot be seen offline.',
   remedy:
-    'Drops the block. After any edit, the signed blocks that follow it are dropped too; `--thinking` overrides that.',
+    'Drops the block. After any edit, the signed blocks that follow it are dropped too; `--thinking strip-all` drops them all, which also cures a broken signature.',
   refusals: { anthropic: 'Invalid `signature` in `thinking` block' },
   alsoKnownAs: [
     'The block is bound to a different conversation.',
