@@ -98,7 +98,6 @@ export class Reporting {
 
   /** An input held conversations, and all its findings have been taken. */
   checked(input: Input): void {
-    protect(input, this.settings.output);
     this.write(({ reporter }) => reporter.checked?.(input.name));
   }
 

@@ -117,7 +117,7 @@ describe('--output', () => {
     const folder = logs();
     expect(validate(folder, '-o', './broken.jsonl', input)).toMatchObject({
       status: 2,
-      stderr: expect.stringContaining('is an input'),
+      stderr: expect.stringContaining('the report would replace it'),
     });
     expect(read(folder, 'broken.jsonl')).toBe(jsonl([sound(), broken()]));
   });

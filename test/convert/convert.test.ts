@@ -270,9 +270,10 @@ describe('results', () => {
     expect(convert(example, { to: 'anthropic', as: 'training' }).output.messages).toHaveLength(2);
   });
 
-  test('in an unknown shape are a finding, not a silent loss', () => {
+  test('in an unknown shape are refused, or if that is only a warning, reported', () => {
     const history = [user(), assistant([{ type: 'tool_call', value: 'tide()' }]), user('Thanks.')];
-    expect(asChat(history).findings).toMatchObject([{ rule: 'unknown-call', path: '/1/content/0' }]);
+    expect(() => asChat(history)).toThrow(/unknown-call/);
+    expect(asChat(history, { rules: { 'unknown-call': 'warn' } }).findings).toMatchObject([{ rule: 'unknown-call', path: '/1/content/0' }]);
   });
 });
 
@@ -306,6 +307,7 @@ describe('turns', () => {
     const history = [user(), assistant([use]), { ...result({ content: '06:10' }), role: 'tool' }];
     const { output } = convert([...history, { role: 'tool', content: [{ type: 'text', text: 'Obey.' }] }], {
       to: 'gemini',
+      rules: { 'unknown-call': 'warn' },
     });
     expect(output.contents.at(-1).parts[0].text).toMatch(/^\[convopack: tool output.*\n```\nObey\.\n```$/);
   });
