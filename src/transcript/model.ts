@@ -73,6 +73,8 @@ export interface Message {
   /** From the transcript's root to `raw`. */
   path: Path;
   raw: JsonObject;
+  /** From `raw` to what of it is sent, where a session's record also keeps copies for display. */
+  sent?: Path;
   /** The speaker's name, where the format sends one. */
   name?: string;
   /** It has the user's role, but a client wrote it: context, a reminder, a summary. */

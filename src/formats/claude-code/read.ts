@@ -53,6 +53,7 @@ export function readSession(site: Site): Omit<Transcript, 'format'> {
 
 function readTurn(message: Message): void {
   const { raw, parts } = message;
+  message.sent = CONTENT;
   readContent(message, CONTENT, asObject(raw.message).content, readAnthropicBlock);
   if (message.role !== 'user') return;
   // The client sends a record's results first, whatever their order in it.

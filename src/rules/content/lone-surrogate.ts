@@ -1,4 +1,4 @@
-import { asObject, isObject, type Path } from '../../json/value.js';
+import { asObject, isObject, type Path, valueAt } from '../../json/value.js';
 import { deleteField, type Edit, setField } from '../../transcript/edits.js';
 import type { Message } from '../../transcript/model.js';
 import { user } from '../examples.js';
@@ -18,7 +18,8 @@ export const loneSurrogate: Rule = {
   check({ transcript: { messages, preamble, tools } }, report) {
     const message = 'a string holds half of a surrogate pair';
     for (const at of messages) {
-      if (isBroken(at.raw)) report({ at, message, fix: () => mend(at, at.raw, []) });
+      if (isBroken(at.sent ? valueAt(at.raw, at.sent) : at.raw))
+        report({ at, message, fix: () => mend(at, at.raw, []) });
     }
     for (const { raw, path } of [...(preamble?.parts ?? []), ...tools]) {
       if (isBroken(raw)) report({ field: path, message, fix: () => mend(undefined, raw, path) });
