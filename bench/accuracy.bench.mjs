@@ -63,12 +63,12 @@ function summary(pairs) {
 }
 
 const groups = {};
-const left = { 'no count reported': 0, 'input that the body does not show': 0, 'skipped, format not readable': 0 };
+const left = { 'no count reported': 0, 'input that the body does not show': 0, 'not readable': 0 };
 for (const { body, from, model, reported } of requests(shared('corpus/accepted'))) {
   const ours = counted(body, { from, model });
   if (!reported) left['no count reported']++;
   else if (UNSEEN_INPUT.some((sign) => sign.test(body))) left['input that the body does not show']++;
-  else if (!ours) left['skipped, format not readable']++;
+  else if (!ours) left['not readable']++;
   else {
     for (const group of ours.estimated ? [familyOf(model)] : [familyOf(model), 'all marked exact']) {
       groups[group] ??= [];

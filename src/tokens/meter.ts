@@ -137,6 +137,8 @@ export function createMeter(options: MeterOptions): Meter {
   function isExact(transcript: Transcript): boolean {
     const { preamble, messages, continues } = transcript;
     if (!options.model?.tariff.published || tokenizer !== tariff.encoding || continues) return false;
+    // The formula for definitions was published for Chat Completions, and other APIs spell them differently.
+    if (transcript.tools.length > 0 && transcript.format.api !== 'chat') return false;
     return (!preamble || isPlainText(preamble)) && messages.every(isPlainText) && areDefinitionsFlat(transcript);
   }
 

@@ -273,7 +273,9 @@ describe('results', () => {
   test('in an unknown shape are refused, or if that is only a warning, reported', () => {
     const history = [user(), assistant([{ type: 'tool_call', value: 'tide()' }]), user('Thanks.')];
     expect(() => asChat(history)).toThrow(/unknown-call/);
-    expect(asChat(history, { rules: { 'unknown-call': 'warn' } }).findings).toMatchObject([{ rule: 'unknown-call', path: '/1/content/0' }]);
+    expect(asChat(history, { rules: { 'unknown-call': 'warn' } }).findings).toMatchObject([
+      { rule: 'unknown-call', path: '/1/content/0' },
+    ]);
   });
 });
 

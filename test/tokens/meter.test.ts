@@ -11,7 +11,7 @@ const tokens = (text, encoding = 'o200k') => oracles[encoding].encode(text, [], 
 const meterOf = (name, options) => createMeter({ model: modelNamed(name), ...options });
 const text = (text) => ({ kind: 'text', text });
 const says = (role, words, name) => ({ role, name, parts: [text(words)] });
-const chat = (messages, more) => ({ root: {}, messages, tools: [], ...more });
+const chat = (messages, more) => ({ format: { api: 'chat' }, root: {}, messages, tools: [], ...more });
 const image = (width, height, detail) => ({ kind: 'media', medium: 'image', data: png(width, height), detail });
 
 const QUESTION = says('user', 'What is the capital of France?');
@@ -54,6 +54,7 @@ describe('messages', () => {
     const definitions = perFunction + t('find_ferry:Finds the next crossing') + 3 + port + deck + 12;
     expect(meterOf(name).total(transcript)).toBe(3 + message + definitions);
     expect(meterOf(name).isExact(transcript)).toBe(true);
+    expect(meterOf(name).isExact({ ...transcript, format: { api: 'responses' } })).toBe(false);
   });
 
   test.each([
