@@ -1,13 +1,12 @@
 /** Where the output of a command that rewrites goes, and the guards that keep an input from being lost. */
 import { join } from 'node:path';
 import { ConvopackError } from '../errors.js';
-import { type Decoded, encode } from '../io/bytes.js';
+import { encode, type Spelling } from '../io/bytes.js';
 import type { Input } from '../io/inputs.js';
 import { fileOutput, isSameFile, type Output, type Stamp, stampOf, standardOutput } from '../io/output.js';
 import { realPathOf } from '../io/stamp.js';
 import type { RewriteSettings } from './jobs/rewrite.js';
 
-export type Spelling = Pick<Decoded, 'encoding' | 'compressed' | 'marked'>;
 const BOM = Buffer.from('\ufeff');
 
 /** One output, opened when there is first something to write. Each input that it receives starts on a new line. */

@@ -1,9 +1,11 @@
 /** Everything that a run writes: its outputs, its rejects and its report, made final in an order that loses nothing. */
+
 import { ConvopackError } from '../errors.js';
+import type { Spelling } from '../io/bytes.js';
 import type { Input } from '../io/inputs.js';
 import { fileOutput, type Output, stampOf } from '../io/output.js';
 import type { EditRecord } from '../transcript/report.js';
-import { type Destination, Destinations, modeFor, type Spelling } from './destinations.js';
+import { type Destination, Destinations, modeFor } from './destinations.js';
 import type { RewriteSettings } from './jobs/rewrite.js';
 import { openReport, reportLines } from './report-file.js';
 import { safe, say } from './terminal.js';

@@ -1,6 +1,6 @@
 /** Runs a job over every piece of every input, and hands the outcomes on in order. */
 import { ConvopackError, InputError, NoConversation, UnclearInput } from '../errors.js';
-import { type Decoded, decode } from '../io/bytes.js';
+import { decode, type Spelling } from '../io/bytes.js';
 import { findInputs, type Input } from '../io/inputs.js';
 import { systemCauseOf } from '../io/output.js';
 import { type Piece, portionsOf } from '../io/pieces.js';
@@ -32,11 +32,7 @@ export interface CommonSettings extends FileOptions {
 
 /** Receives the outcomes of one input. */
 export interface Receiver<R> {
-  take(
-    outcome: R,
-    layout: Piece['layout'],
-    decoded: Pick<Decoded, 'encoding' | 'compressed' | 'marked'>,
-  ): void | Promise<void>;
+  take(outcome: R, layout: Piece['layout'], decoded: Spelling): void | Promise<void>;
   /** `whole` is false if the input was skipped or could not be read to its end. */
   end?(whole: boolean): void | Promise<void>;
 }
@@ -110,7 +106,7 @@ class Delivery<R extends Outcome> {
     private readonly totals: Totals,
   ) {}
 
-  async take({ work, error }: Reply<R>, spelling: Pick<Decoded, 'encoding' | 'compressed' | 'marked'>): Promise<void> {
+  async take({ work, error }: Reply<R>, spelling: Spelling): Promise<void> {
     if (this.failed) return;
     if (work) {
       this.totals.conversations += work.outcome.conversations;

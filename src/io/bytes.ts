@@ -7,12 +7,15 @@ import { CHUNK_BYTES, type Chunks, open, peek, type Source } from './source.js';
 
 export type Encoding = 'utf8' | 'utf16le' | 'utf16be';
 
-export interface Decoded extends Source {
+interface Decoded extends Source {
   encoding: Encoding;
   compressed: boolean;
   /** It is UTF-16 and opens with a byte order mark, which is part of that encoding and no part of the text. */
   marked?: boolean;
 }
+
+/** How an input was stored, and so how its output is written. */
+export type Spelling = Pick<Decoded, 'encoding' | 'compressed' | 'marked'>;
 
 /** `onRead` hears of the bytes as they are stored, before they are inflated or decoded. */
 export async function decode({ path }: Input, onRead: (bytes: number) => void = () => {}): Promise<Decoded> {

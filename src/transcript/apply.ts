@@ -24,7 +24,11 @@ export function applyEdits(
   const draft = new Draft(transcript, pairing);
   for (const edit of edits) draft.take(edit);
   const sequence = draft.sequence(origins);
-  const root = (write.store ?? storeList)(transcript, sequence, origins);
+  const { messages } = transcript;
+  // Edits to the root name places in it as it was read, so nothing is stored unless a message has changed.
+  const isAsRead =
+    sequence.length === messages.length && sequence.every(({ raw }, index) => raw === messages[index]?.raw);
+  const root = isAsRead ? transcript.root : (write.store ?? storeList)(transcript, sequence, origins);
   return patch(root, draft.rootChanges, origins);
 }
 

@@ -1,8 +1,10 @@
 /** `repair -i`. No log is opened for writing until the user has seen the diff and agreed to it. */
+
 import { accessSync, constants, existsSync } from 'node:fs';
 import { dirname } from 'node:path';
 import { cancel, intro, log, outro } from '@clack/prompts';
 import { ConvopackError } from '../../errors.js';
+import type { Spelling } from '../../io/bytes.js';
 import { writeFailure } from '../../io/descriptor.js';
 import type { Input } from '../../io/inputs.js';
 import type { Piece } from '../../io/pieces.js';
@@ -11,7 +13,7 @@ import { sheetsOf } from '../../io/sheet.js';
 import { isUnchanged, realPathOf } from '../../io/stamp.js';
 import type { Finding } from '../../rules/rule.js';
 import { fails, findingsOf } from '../../rules/validate.js';
-import { type Destination, type Spelling, withoutAliases } from '../destinations.js';
+import { type Destination, withoutAliases } from '../destinations.js';
 import { problemsOf } from '../jobs/problems.js';
 import type { RewriteSettings } from '../jobs/rewrite.js';
 import { type Consignee, Outlet } from '../outlet.js';

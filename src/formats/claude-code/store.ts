@@ -4,7 +4,7 @@ import { asObject, type JsonObject } from '../../json/value.js';
 import type { Transcript } from '../../transcript/model.js';
 import type { Placed } from '../format.js';
 import { hexFrom, uuidFrom } from '../session/ids.js';
-import { isAsRead, recordsOf } from '../session/records.js';
+import { recordsOf } from '../session/records.js';
 import { endOn, type Relinked, relink } from '../session/relink.js';
 import { branchOf, KEYS, treeOf } from './branch.js';
 import { isBoundary } from './compaction.js';
@@ -23,8 +23,7 @@ const INHERITED = [
 ];
 
 export function storeSession(transcript: Transcript, sequence: readonly Placed[], origins: Origins): unknown {
-  const { messages, root } = transcript;
-  if (isAsRead(messages, sequence)) return root;
+  const { messages } = transcript;
   const contents = resultContents(transcript, sequence);
   const records = recordsOf(transcript).map((record) =>
     isBlob(record) ? shrinkBlob(record, contents, origins) : record,

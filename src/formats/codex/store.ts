@@ -3,7 +3,7 @@ import { type Change, insert, type Origins, originOf, patch, remove, set } from 
 import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
 import type { Message, Transcript } from '../../transcript/model.js';
 import type { Placed } from '../format.js';
-import { isAsRead, recordsOf, slotOf } from '../session/records.js';
+import { recordsOf, slotOf } from '../session/records.js';
 import { missingOrdinal, payloadOf, recordAfter } from './records.js';
 
 /** The `compacted` records that this run has appended. No index knows them yet, so they can be edited. */
@@ -22,7 +22,6 @@ function itemIn(raw: JsonObject): JsonObject {
 
 export function storeSession(transcript: Transcript, sequence: readonly Placed[], origins: Origins): unknown {
   const { messages, root, inPlace } = transcript;
-  if (isAsRead(messages, sequence)) return root;
   const records = recordsOf(transcript);
   const compaction = records.findLast(({ type }) => type === 'compacted');
   const isOurs = compaction !== undefined && appended.has(originOf(compaction, origins));

@@ -5,7 +5,7 @@ import type { Message, Transcript } from '../../transcript/model.js';
 import { note } from '../../transcript/notes.js';
 import type { Placed } from '../format.js';
 import { hexFrom } from '../session/ids.js';
-import { isAsRead, recordsOf, slotOf } from '../session/records.js';
+import { recordsOf, slotOf } from '../session/records.js';
 import { endOn, relink } from '../session/relink.js';
 import { branchOf, hasLinks, KEYS } from './branch.js';
 
@@ -15,7 +15,6 @@ const NO_SUMMARY = note('the summary of earlier turns was left out.');
 const isSummary = (message: Message | undefined): boolean => message?.raw.type === 'compaction';
 
 export function storeSession(transcript: Transcript, all: readonly Placed[], origins: Origins): unknown {
-  if (isAsRead(transcript.messages, all)) return transcript.root;
   const records = recordsOf(transcript);
   const { slots, compaction = -1 } = branchOf(records);
   const linked = hasLinks(records);

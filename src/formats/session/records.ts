@@ -5,7 +5,6 @@ import { type Edit, setField } from '../../transcript/edits.js';
 import type { Message, Site } from '../../transcript/model.js';
 import { textPart } from '../common/content.js';
 import { newMessage } from '../common/messages.js';
-import type { Placed } from '../format.js';
 
 export const SESSION_RULES: Severities = {
   'missing-header': 'error',
@@ -28,11 +27,6 @@ export function recordsOf({ root }: Pick<Site, 'root'>): JsonObject[] {
 
 export const slotOf = ({ path }: Message): number => Number(path[0]);
 export const numberIn = (value: unknown): number => (typeof value === 'number' ? value : 0);
-
-/** No edit has touched a message, so the records can stay as they are. */
-export function isAsRead(messages: readonly Message[], sequence: readonly Placed[]): boolean {
-  return sequence.length === messages.length && sequence.every(({ raw }, index) => raw === messages[index]?.raw);
-}
 
 /** The edit that adds a record, which has no message to be placed by. */
 export function withRecord(site: Pick<Site, 'root'>, slot: number, record: JsonObject): Edit {
