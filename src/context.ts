@@ -12,11 +12,11 @@ import type { ActiveRules } from './model/rule.js';
 import { A_DURATION, isDuration } from './policy/duration.js';
 import { compilePolicy, withReadOnly } from './policy/policy.js';
 import { checkPolicy, policySchema } from './policy/schema.js';
-import { CATALOGUE, FORMAT_NAMES, OUTPUT_FORMATS, RULES } from './registry.js';
+import { FORMAT_NAMES, OUTPUT_FORMATS, REGISTRY, RULES } from './registry.js';
 import { activeRules } from './rules/checks.js';
+import { type HostHint, hostHintOf } from './targets/active-hosts.js';
+import { TARGET_NAMES } from './targets/hosts.js';
 import { modelNamed } from './targets/models.js';
-import { type Origin, originOf } from './targets/readers.js';
-import { TARGET_NAMES } from './targets/targets.js';
 import { createCounter } from './tokens/counter.js';
 import { getOrCreate, lazy } from './util/collections.js';
 import { ConvopackError } from './util/errors.js';
@@ -703,15 +703,15 @@ function warnOfUnknown(name: string, ownNames: readonly string[]): void {
 export function createContext<Options extends Checked<RepairOptions> & { readOnly?: string | readonly string[] }>(
   options: Options,
 ): Options & Context {
-  const rules = new Map<string | undefined, Map<Origin | undefined, Map<Format | undefined, ActiveRules>>>();
+  const rules = new Map<string | undefined, Map<HostHint | undefined, Map<Format | undefined, ActiveRules>>>();
   const policies = new Map<string | undefined, CompiledPolicy>();
   return {
     ...options,
     rulesFor(format, model) {
-      const origin = originOf(this.model ?? model);
-      const byOrigin = getOrCreate(rules, this.target, () => new Map());
-      const byFormat = getOrCreate(byOrigin, origin, () => new Map());
-      return getOrCreate(byFormat, format, () => activeRules(CATALOGUE, format, this, origin));
+      const hint = hostHintOf(this.model ?? model);
+      const byHint = getOrCreate(rules, this.target, () => new Map());
+      const byFormat = getOrCreate(byHint, hint, () => new Map());
+      return getOrCreate(byFormat, format, () => activeRules(REGISTRY, format, this, hint));
     },
     modelFor(transcript) {
       const { model = transcript.model, models } = this;

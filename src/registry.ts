@@ -26,7 +26,7 @@ import { sharegpt } from './formats/sharegpt/index.js';
 import { tagged } from './formats/tagged/index.js';
 import type { Format, OwnRules } from './model/format.js';
 import { inRepairOrder, type Rule } from './model/rule.js';
-import type { Catalogue } from './rules/checks.js';
+import type { Registry } from './rules/checks.js';
 import { argumentsNotObject } from './rules/content/arguments-not-object.js';
 import { emptyAssistantMessage } from './rules/content/empty-assistant-message.js';
 import { emptyErrorResult } from './rules/content/empty-error-result.js';
@@ -222,4 +222,4 @@ export const RULES: readonly Rule[] = inRepairOrder(
 );
 
 /** What the rules' machinery needs to know of this registry. */
-export const CATALOGUE: Catalogue = { formats: FORMATS, shared: SHARED_RULES, definitionsIn };
+export const REGISTRY: Registry = { formats: FORMATS, shared: SHARED_RULES, definitionsIn };

@@ -35,14 +35,14 @@ export function convert<
 ): ConvertResult<[Body] extends [never] ? RequestBody<To, Model> : Body> {
   return withContext(input, given as ConvertOptions, (options) => {
     const { judging } = destinationOf(options);
-    const { body, revision, verdicts, edits, findings, warnings } = convertRevision(
+    const { body, revision, faults, edits, findings, warnings } = convertRevision(
       open(input, options).revision,
       options,
     );
     return {
       output: body as never,
       edits: [...edits, ...editsOf(revision)],
-      findings: [...findings, ...findingsOf(revision, judging, verdicts)],
+      findings: [...findings, ...findingsOf(revision, judging, faults)],
       warnings: [...warningsOf(revision, options), ...warnings, ...preferenceWarnings(input)],
     };
   });

@@ -33,13 +33,13 @@ export function repair<
 
 export function resultOf<T>(
   opened: Opened<T>,
-  { revision, verdicts, warnings = [] }: Repaired & { warnings?: string[] },
+  { revision, faults, warnings = [] }: Repaired & { warnings?: string[] },
   options: Context,
 ): RewriteResult<T> {
   return {
     output: opened.outputOf(revision),
     edits: editsOf(revision),
-    findings: findingsOf(revision, options, verdicts),
+    findings: findingsOf(revision, options, faults),
     warnings: [...warnings, ...warningsOf(revision, options)],
   };
 }

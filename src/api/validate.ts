@@ -45,9 +45,9 @@ export function validatePairs<From extends string = string, Rule extends string 
 ): string[] {
   return withContext(input, unlessIndex<ValidateOptions>(given), (options) =>
     openAll(input, options).flatMap(({ revision }) => {
-      const verdicts = runRules(revision, options);
-      refuseUnreadCalls(verdicts);
-      return findingsOf(revision, options, verdicts)
+      const faults = runRules(revision, options);
+      refuseUnreadCalls(faults);
+      return findingsOf(revision, options, faults)
         .filter(({ rule }) => UNPAIRED.test(rule))
         .map(({ callId, tool }) => callId ?? tool ?? '');
     }),

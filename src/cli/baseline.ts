@@ -137,11 +137,9 @@ export function byLineText({ lines }: Section): Fingerprinter {
  * A fault in a conversation is known by its call and its whole message, because ids such as `call_0` recur.
  * Where each line is a conversation, no line can be added inside one, so the opening question counts too.
  */
-export function byMessage(revision: Revision, verdicts: readonly RatedFault[], isOneLine: boolean): Fingerprinter {
+export function byMessage(revision: Revision, faults: readonly RatedFault[], isOneLine: boolean): Fingerprinter {
   const keyOf = ({ line, path }: Position): string => `${line}${path}`;
-  const messages = new Map(
-    verdicts.map(({ at, field }) => [keyOf(revision.positionOf(at, field)), at && messageOf(at)]),
-  );
+  const messages = new Map(faults.map(({ at, field }) => [keyOf(revision.positionOf(at, field)), at && messageOf(at)]));
   // A system prompt that is a field has the whole body for its `raw`.
   const hashOf = memoized((message?: Message) => fingerprintOf(message && message.index >= 0 ? message.raw : null));
   const opening = isOneLine ? revision.transcript.messages.find(({ role }) => role === 'user') : undefined;

@@ -181,7 +181,7 @@ class Collector {
   }
 
   private take(result: ConversationResult, fileMended: boolean): void {
-    const { revision, verdicts, replacement, moreEdits = [], moreFindings = [] } = result;
+    const { revision, faults, replacement, moreEdits = [], moreFindings = [] } = result;
     const { figures = {}, warnings = [], remarks = [] } = result;
     const { total, options } = this;
     if (revision.steps.length > 0 || moreEdits.length > 0 || fileMended) total.changed++;
@@ -190,7 +190,7 @@ class Collector {
       for (const { edits, reason } of revision.steps)
         for (const edit of edits) increase(total.reasons, edit.reason ?? reason);
     this.list(moreEdits);
-    for (const finding of [...findingsOf(revision, options, verdicts), ...moreFindings]) total.findings.push(finding);
+    for (const finding of [...findingsOf(revision, options, faults), ...moreFindings]) total.findings.push(finding);
     for (const warning of [...warningsOf(revision, options), ...warnings]) total.warnings.add(warning);
     for (const remark of remarks) total.remarks.push(remark);
     for (const [name, amount] of Object.entries(figures)) increase(total.figures, name, amount);

@@ -1,5 +1,5 @@
 /** Values that a library caller can pass and that JSON text cannot hold: bytes, instances with getters, and cycles. */
-import { isContainer, isObject, type JsonObject, type Key, type Path, setField } from './value.js';
+import { isContainer, isObject, type JsonObject, type Key, type Path, setOwn } from './value.js';
 
 /** The bytes of a buffer, or of any view of one. It avoids `instanceof`, which fails across realms, as under Jest. */
 export function bytesOf(value: unknown): Uint8Array | undefined {
@@ -42,7 +42,7 @@ export function copyOf(object: JsonObject, edited: { has(key: Key): boolean }): 
     // A field such as `_content` backs the getter of that name, and would keep the text that an edit removes.
     delete plain[`_${key}`];
     const value = read(object, key);
-    if (value !== undefined && value !== UNREADABLE) setField(plain, key, value);
+    if (value !== undefined && value !== UNREADABLE) setOwn(plain, key, value);
   }
   return plain;
 }

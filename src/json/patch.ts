@@ -1,6 +1,6 @@
 /** Changes at JSON pointers, applied by copying only the containers on their paths. */
 import { copyOf } from './foreign.js';
-import { isContainer, type JsonObject, type Key, type Path, setField } from './value.js';
+import { isContainer, type JsonObject, type Key, type Path, setOwn } from './value.js';
 
 /** Every path names a place in the value as it was, so changes never shift one another. */
 export type Change =
@@ -74,7 +74,7 @@ function rebuildObject(object: JsonObject, children: Map<Key, Node>, origins: Or
   const copy = copyOf(object, children);
   for (const [key, node] of children) {
     if (node.removed) delete copy[key];
-    else setField(copy, String(key), rebuild(Object.hasOwn(copy, key) ? copy[key] : undefined, node, origins));
+    else setOwn(copy, String(key), rebuild(Object.hasOwn(copy, key) ? copy[key] : undefined, node, origins));
   }
   return copy;
 }

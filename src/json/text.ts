@@ -1,6 +1,6 @@
 /** JSON text in and out, keeping what `JSON.parse` would round or refuse: long integers and Python's `NaN`. */
 import { endOfString } from './scan.js';
-import { isContainer, type JsonObject, setField } from './value.js';
+import { isContainer, type JsonObject, setOwn } from './value.js';
 
 /** Deeper values are refused, since walking one could overflow the stack. */
 export const MAX_NESTING = 512;
@@ -84,7 +84,7 @@ function restoreNumbers(value: unknown): unknown {
       if (isContainer(child)) pending.push(child as JsonObject);
       else if (typeof child === 'string' && child.startsWith(CARRIED)) {
         const literal = child.slice(CARRIED.length);
-        if (isOdd(literal)) setField(container, key, /[NI]/.test(literal) ? Number(literal) : BigInt(literal));
+        if (isOdd(literal)) setOwn(container, key, /[NI]/.test(literal) ? Number(literal) : BigInt(literal));
       }
     }
   }

@@ -43,7 +43,7 @@ export function valueAt(root: unknown, path: Path): unknown {
 }
 
 /** Assigns `__proto__` as data, like any other key. */
-export function setField(object: JsonObject, key: string, value: unknown): void {
+export function setOwn(object: JsonObject, key: string, value: unknown): void {
   if (key === '__proto__') {
     Object.defineProperty(object, key, { value, enumerable: true, writable: true, configurable: true });
   } else object[key] = value;

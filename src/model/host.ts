@@ -61,7 +61,7 @@ export interface Host extends HostLimits {
 }
 
 /** A host, with the limits of the API through which it gets the conversation. */
-export interface Reader extends Host {
+export interface ActiveHost extends Host {
   name: HostName;
   api: ApiName;
   /** The user named it, so its API's rules are added to the format's, and its warnings are repaired. */

@@ -3,7 +3,7 @@ import { groupBy } from '../util/collections.js';
 import type { Checked, Context, RepairOptions } from './context.js';
 import type { Edit } from './edits.js';
 import type { Format } from './format.js';
-import type { Reader } from './host.js';
+import type { ActiveHost } from './host.js';
 import type { HeldMedia } from './media.js';
 import type { Pairing } from './pairing.js';
 import type { Position, Revision } from './revision.js';
@@ -79,7 +79,7 @@ export interface RuleContext {
   pairing: Pairing;
   model: Model | undefined;
   /** The hosts that will read it, with their limits. */
-  hosts: readonly Reader[];
+  hosts: readonly ActiveHost[];
   idLimits: readonly IdLimit[];
   /** Every image, sound and document of the history, in order. */
   media(): readonly HeldMedia[];
@@ -134,7 +134,7 @@ export interface Check {
 export interface ActiveRules {
   checks: readonly Check[];
   /** The hosts that will read it, with their limits. */
-  hosts: readonly Reader[];
+  hosts: readonly ActiveHost[];
   idLimits: readonly IdLimit[];
   /** Whose words a finding quotes. */
   api: ApiName | undefined;

@@ -36,23 +36,23 @@ export interface TokenCosts {
   /** For each call and each result, beyond their text. */
   call: number;
   result: number;
-  tools: ToolRule;
+  tools: ToolCosts;
   /** Added to the JSON of a schema for the reply. Absent where the model does not read the schema. */
   replySchema?: number;
-  image: ImageRule;
+  image: ImageCosts;
   /** For each page of a document. */
   page: number;
 }
 
 export type EstimatedTokenizer = 'qwen3' | 'llama-3.1' | 'llama-2' | 'deepseek-v3' | 'gemma-3' | 'mistral-nemo';
 
-export type ToolRule =
+export type ToolCosts =
   /** The model reads a terse listing of the functions, after a hidden prompt where they come with `messages`. */
   | { kind: 'listed'; each: number; chatPrompt?: number }
   /** It reads their JSON after a hidden prompt, which may be longer when a call is forced. */
   | { kind: 'json'; each: number; prompt: number; forcedPrompt?: number };
 
-export type ImageRule =
+export type ImageCosts =
   /** OpenAI's 512-pixel tiles. */
   | { kind: 'tiles'; base: number; tile: number }
   /** Squares of `side` pixels, after shrinking to `edge` pixels and to `budget` squares, or the detail's own budget. */

@@ -52,7 +52,7 @@ const COMPLAINT = /error|exception|traceback|warning/i;
 
 const PROSE = 'prose that an observation answers';
 
-function textOf(message: Message | undefined): string {
+function firstTextOf(message: Message | undefined): string {
   for (const part of message?.parts ?? []) if (part.kind === 'text') return part.text.trim();
   return '';
 }
@@ -60,7 +60,7 @@ function textOf(message: Message | undefined): string {
 const opensAsOutput = (text: string): boolean => OBSERVATION.test(text.length > 300 ? text.slice(0, 300) : text);
 
 /** Whether a message opens as a tool's output does. */
-export const isObservation = (message: Message | undefined): boolean => opensAsOutput(textOf(message));
+export const isObservation = (message: Message | undefined): boolean => opensAsOutput(firstTextOf(message));
 
 /** The form of the call on which a text ends, if it may be one. */
 function formOf(text: string): Pick<Candidate, 'form' | 'isSure'> | undefined {
@@ -109,7 +109,7 @@ function candidatesIn(messages: readonly Message[], onlyTags: boolean): Candidat
     const form = formOf(part.text.trimEnd());
     if (onlyTags && !form?.isSure) continue;
     const next = messages[message.index + 1];
-    const reply = textOf(next);
+    const reply = firstTextOf(next);
     const observation = next?.role === 'assistant' || isNote(reply) ? undefined : next;
     if (form) candidates.push({ part, ...form, observation, reply: observation ? reply : '' });
     else if (observation && opensAsOutput(reply))
@@ -129,7 +129,7 @@ function frameOf(reply: string): string | undefined {
 /** The candidates that the rest of the conversation shows to be calls. */
 function confirmed(candidates: readonly Candidate[], { messages, preamble }: Transcript): Candidate[] {
   const firstAnswer = messages.findIndex(({ role }) => role === 'assistant');
-  const prompts = [preamble, ...messages.slice(0, firstAnswer)].map(textOf);
+  const prompts = [preamble, ...messages.slice(0, firstAnswer)].map(firstTextOf);
   const frames = new Map<string | undefined, number>();
   const forms = new Map<string, number>();
   for (const { reply, form, observation } of candidates) {

@@ -12,18 +12,18 @@ import { UnclearInput } from '../util/errors.js';
 export function repair(
   start: Revision,
   options: Context,
-  wanted: (verdict: RatedFault) => boolean = (verdict) => wantsRepair(verdict, options),
+  wanted: (fault: RatedFault) => boolean = (fault) => wantsRepair(fault, options),
 ): Repaired {
   refuseReadOnly(start.transcript);
   const repaired = applyFixes(start, options, wanted);
-  const { revision, verdicts } = repaired;
+  const { revision, faults } = repaired;
   const { format } = revision.transcript;
   if (revision.steps.length === 0 || format.kind === 'session') return repaired;
   // Edits can remove all that marked a format or its dialect, and other rules then apply to the output.
   const detected = asDetected(revision, options);
   if (detected === revision) return repaired;
   if (detected?.transcript.format.name === format.name) return applyFixes(detected, options, wanted);
-  return { revision, verdicts: verdicts.concat(checkStillDetectable(repaired, options, detected)) };
+  return { revision, faults: faults.concat(checkStillDetectable(repaired, options, detected)) };
 }
 
 /** The revision as the next reader will take it, or `undefined` if detection will refuse it. */
@@ -38,13 +38,13 @@ function asDetected(revision: Revision, options: Context): Revision | undefined 
 
 /** Returns a fault if a sound history would fail validation as the format that it now seems to be in. */
 export function checkStillDetectable(
-  { revision, verdicts }: Repaired,
+  { revision, faults }: Repaired,
   options: Context,
   detected = asDetected(revision, options),
 ): RatedFault[] {
-  if (detected === revision || verdicts.some((verdict) => fails(verdict, options))) return [];
+  if (detected === revision || faults.some((fault) => fails(fault, options))) return [];
   const { format } = revision.transcript;
-  const failure = detected && runRules(detected, options).find((verdict) => fails(verdict, options));
+  const failure = detected && runRules(detected, options).find((fault) => fails(fault, options));
   if (detected && !failure) return [];
   const unclear = options.rulesFor(format).checks.find(({ rule }) => rule === unclearFormat);
   // The user may have turned `unclear-format` down. The output still fails the other format's rule, so that is named.

@@ -3,7 +3,7 @@ import { textOf } from '../json/text.js';
 import { asArray, asObject, asString } from '../json/value.js';
 import type { ResultHashes } from '../model/trail.js';
 import { ConvopackError } from '../util/errors.js';
-import { nodeProcess } from '../util/host.js';
+import { nodeProcess } from '../util/process.js';
 import { hmacSha256, sha256 } from '../util/sha256.js';
 import { argumentsOf, canonical } from './key.js';
 

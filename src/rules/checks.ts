@@ -2,28 +2,28 @@
 
 import type { ValidateOptions } from '../model/context.js';
 import type { Format } from '../model/format.js';
-import type { Reader } from '../model/host.js';
+import type { ActiveHost } from '../model/host.js';
 import { type ActiveRules, inRepairOrder, type Level, type Rule, type Severity } from '../model/rule.js';
 import type { IdLimit } from '../model/target.js';
+import { activeHostsOf, type HostHint } from '../targets/active-hosts.js';
 import { APIS } from '../targets/apis.js';
-import { type Origin, readersOf } from '../targets/readers.js';
 
 /** The formats and the rules that exist. The registry supplies it, since it lies above this layer. */
-export interface Catalogue extends Pick<ActiveRules, 'definitionsIn'> {
+export interface Registry extends Pick<ActiveRules, 'definitionsIn'> {
   formats: readonly Format[];
   /** The rules that are no format's own, in the order in which `repair` takes them. */
   shared: readonly Rule[];
 }
 
 export function activeRules(
-  catalogue: Catalogue,
+  registry: Registry,
   format: Format | undefined,
   options: Pick<ValidateOptions, 'target' | 'rules' | 'lint'>,
-  origin?: Origin,
+  hint?: HostHint,
 ): ActiveRules {
-  const hosts = readersOf(format?.api, options.target, format?.host ? { host: format.host } : origin);
+  const hosts = activeHostsOf(format?.api, options.target, format?.host ? { host: format.host } : hint);
   const chosen = chosenSeverities(options.rules);
-  const checks = inRepairOrder(catalogue.shared, format?.rules ?? []).flatMap((rule) => {
+  const checks = inRepairOrder(registry.shared, format?.rules ?? []).flatMap((rule) => {
     if (rule.lint && !options.lint && !chosen.has(rule.name)) return [];
     const { level, targeted } = levelOf(rule, format, hosts, options.target === 'portable');
     const severity = chosen.get(rule.name) ?? level;
@@ -37,12 +37,12 @@ export function activeRules(
     hosts,
     idLimits: idLimitsOf(format, hosts),
     api,
-    formats: catalogue.formats,
-    definitionsIn: catalogue.definitionsIn,
+    formats: registry.formats,
+    definitionsIn: registry.definitionsIn,
   };
 }
 
-function idLimitsOf(format: Format | undefined, hosts: readonly Reader[]): IdLimit[] {
+function idLimitsOf(format: Format | undefined, hosts: readonly ActiveHost[]): IdLimit[] {
   const apis = new Set([format?.api, ...hosts.map(({ named, api }) => (named ? api : undefined))]);
   const ofApis = [...apis].flatMap((api) => (api && APIS[api].ids) ?? []);
   // A framework or a client may rewrite ids on their way to a host that is only implied.
@@ -57,7 +57,7 @@ function idLimitsOf(format: Format | undefined, hosts: readonly Reader[]): IdLim
 function levelOf(
   rule: Rule,
   format: Format | undefined,
-  hosts: readonly Reader[],
+  hosts: readonly ActiveHost[],
   isPortable: boolean,
 ): { level?: Level; targeted: boolean } {
   const { severity = {} } = rule;

@@ -6,32 +6,32 @@ import { fails, type RatedFault, runRules } from './validate.js';
 export interface Repaired {
   revision: Revision;
   /** What is still wrong. */
-  verdicts: RatedFault[];
+  faults: RatedFault[];
 }
 
 /** Each pass settles one rule, so repair reaches this limit only if two fixes undo each other. */
 const MAX_PASSES = 64;
 
-export function wantsRepair(verdict: RatedFault, options: Context): boolean {
-  return verdict.fix !== undefined && (fails(verdict, options) || verdict.check.targeted || verdict.caused === true);
+export function wantsRepair(fault: RatedFault, options: Context): boolean {
+  return fault.fix !== undefined && (fails(fault, options) || fault.check.targeted || fault.caused === true);
 }
 
 /**
  * Applies one rule's fixes at a time and reads the result afresh, so that fixes never collide. Reasoning that any edit
  * has invalidated, here or before, is removed last.
  */
-export function applyFixes(start: Revision, options: Context, wanted: (verdict: RatedFault) => boolean): Repaired {
+export function applyFixes(start: Revision, options: Context, wanted: (fault: RatedFault) => boolean): Repaired {
   let revision = start;
   for (let pass = 0; ; pass++) {
-    const verdicts = runRules(revision, options);
-    const first = verdicts.find(wanted);
+    const faults = runRules(revision, options);
+    const first = faults.find(wanted);
     const next = first
       ? revision.apply(
-          verdicts.flatMap((verdict) => (verdict.check === first.check && wanted(verdict) && verdict.fix?.()) || []),
+          faults.flatMap((fault) => (fault.check === first.check && wanted(fault) && fault.fix?.()) || []),
           first.check.rule.name,
         )
       : stripStaleReasoning(revision, options);
-    if (next === revision || pass === MAX_PASSES) return { revision, verdicts };
+    if (next === revision || pass === MAX_PASSES) return { revision, faults };
     revision = next;
   }
 }

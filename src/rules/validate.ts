@@ -34,20 +34,19 @@ function ruleContextOf(revision: Revision, options: Context, { hosts, idLimits, 
 export function runRules(revision: Revision, options: Context): RatedFault[] {
   const active = options.rulesFor(revision.transcript.format, revision.transcript.model);
   const context = ruleContextOf(revision, options, active);
-  const verdicts: RatedFault[] = [];
+  const faults: RatedFault[] = [];
   let check: Check;
   const report = (fault: Fault): void => {
-    verdicts.push({ check, severity: fault.warnOnly && !check.forced ? 'warning' : check.severity, ...fault });
+    faults.push({ check, severity: fault.warnOnly && !check.forced ? 'warning' : check.severity, ...fault });
   };
   for (check of active.checks) {
     check.rule.check?.(context, report, check.severity);
   }
-  const confirmed = verdicts.find(({ confirms }) => confirms)?.confirms;
-  for (const verdict of verdicts)
-    if (verdict.check.rule === confirmed && !verdict.check.forced) verdict.severity = 'error';
+  const confirmed = faults.find(({ confirms }) => confirms)?.confirms;
+  for (const fault of faults) if (fault.check.rule === confirmed && !fault.check.forced) fault.severity = 'error';
   // An unread call may be the partner of what seems unpaired, so no other finding or fix can be trusted.
-  const unread = verdicts.filter(isUnchecked);
-  if (unread.length === 0) return withoutSymptoms(verdicts);
+  const unread = faults.filter(isUnchecked);
+  if (unread.length === 0) return withoutSymptoms(faults);
   // An entry that is reported as a whole needs no second finding for the signs in it.
   const entries = new Set(unread.flatMap(({ hidesPairs, field }) => (hidesPairs && field ? pointerOf(field) : [])));
   const depth = revision.transcript.list.length + 1;
@@ -60,24 +59,24 @@ const isUnchecked = ({ check, severity, hidesPairs }: RatedFault): boolean =>
   severity === 'error' && (hidesPairs === true || check.rule === unknownCall);
 
 /** Stops work that could part a pair that it cannot see, or that would report such pairs as sound. */
-export function refuseUnreadCalls(verdicts: readonly RatedFault[]): void {
-  const unread = verdicts.find(isUnchecked);
+export function refuseUnreadCalls(faults: readonly RatedFault[]): void {
+  const unread = faults.find(isUnchecked);
   if (unread) throw new ConversationRefusedError(`${unread.check.rule.name}: ${unread.message}`);
 }
 
 /** One fault gives one finding. */
-function withoutSymptoms(verdicts: RatedFault[]): RatedFault[] {
-  if (verdicts.length < 2) return verdicts;
-  const causes = groupBy(verdicts, ({ at, check }) => at && check.rule.explains && messageOf(at));
-  return verdicts.filter(({ at, check, severity }) => {
+function withoutSymptoms(faults: RatedFault[]): RatedFault[] {
+  if (faults.length < 2) return faults;
+  const causes = groupBy(faults, ({ at, check }) => at && check.rule.explains && messageOf(at));
+  return faults.filter(({ at, check, severity }) => {
     const explains = (cause: RatedFault): boolean =>
       Boolean(cause.check.rule.explains?.includes(check.rule)) && (cause.severity === 'error' || severity !== 'error');
     return !at || !causes.get(messageOf(at))?.some(explains);
   });
 }
 
-export function findingOf(verdict: RatedFault, revision: Revision, options: Context): Finding {
-  const { check, severity, at, field, tool, message, fix } = verdict;
+export function findingOf(fault: RatedFault, revision: Revision, options: Context): Finding {
+  const { check, severity, at, field, tool, message, fix } = fault;
   const { api } = options.rulesFor(revision.transcript.format);
   const { refusals = {} } = check.rule;
   const refusal = (api && refusals[api]) ?? (check.targeted ? Object.values(refusals)[0] : undefined);
@@ -94,10 +93,10 @@ export function findingOf(verdict: RatedFault, revision: Revision, options: Cont
 }
 
 /** The findings, in the order of the conversation. */
-export function findingsOf(revision: Revision, options: Context, verdicts = runRules(revision, options)): Finding[] {
-  if (verdicts.length === 0) return [];
+export function findingsOf(revision: Revision, options: Context, faults = runRules(revision, options)): Finding[] {
+  if (faults.length === 0) return [];
   const place = ({ at }: RatedFault): number => (at ? messageOf(at).index : -1);
-  return verdicts.toSorted((a, b) => place(a) - place(b)).map((verdict) => findingOf(verdict, revision, options));
+  return faults.toSorted((a, b) => place(a) - place(b)).map((fault) => findingOf(fault, revision, options));
 }
 
 export function fails(finding: Pick<Finding, 'severity'>, { strict }: { strict?: boolean }): boolean {

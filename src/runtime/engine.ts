@@ -8,7 +8,7 @@ import type { EndEvent, RefusalReason, UnknownReason } from '../model/trail.js';
 import { canonical } from '../policy/key.js';
 import { EVERYTHING, type Footprint, footprintOf, overlap } from '../policy/resources.js';
 import { ConvopackError } from '../util/errors.js';
-import { nodeProcess } from '../util/host.js';
+import { nodeProcess } from '../util/process.js';
 import { ResultCache } from './cache.js';
 import type { Call, CallRequest, Execution, PendingResult, Settled } from './call.js';
 import { CallLog } from './call-log.js';

@@ -1,5 +1,5 @@
 /** Reads and copies what a JavaScript tool returns or throws. */
-import { asObject, isContainer, isObject, type JsonObject, setField } from '../json/value.js';
+import { asObject, isContainer, isObject, type JsonObject, setOwn } from '../json/value.js';
 import type { UnknownReason } from '../model/trail.js';
 import { hashResult } from '../policy/hash.js';
 import { isPlainObject, MAX_DEPTH } from '../policy/key.js';
@@ -57,7 +57,7 @@ function copyAt(value: unknown, depth: number, tally: { bytes: number }): unknow
   if (Array.isArray(value) && Array.isArray(Object.getPrototypeOf(value))) return value.map(inner);
   if (isPlainObject(value) && !(Symbol.asyncIterator in value)) {
     const object: JsonObject = {};
-    for (const key of Object.keys(value)) setField(object, key, inner(value[key]));
+    for (const key of Object.keys(value)) setOwn(object, key, inner(value[key]));
     return object;
   }
   if (value instanceof Date) return new Date(value);

@@ -1,9 +1,9 @@
 /** Each provider's token accounting. docs/tokens.md says which figures are published and which are fitted. */
-import type { ImageRule, TokenCosts } from '../model/target.js';
+import type { ImageCosts, TokenCosts } from '../model/target.js';
 
-export const tiles = (base: number, tile: number): ImageRule => ({ kind: 'tiles', base, tile });
+export const tiles = (base: number, tile: number): ImageCosts => ({ kind: 'tiles', base, tile });
 
-export function patches(multiplier: number, budget = 1536, byDetail: Record<string, number> = {}): ImageRule {
+export function patches(multiplier: number, budget = 1536, byDetail: Record<string, number> = {}): ImageCosts {
   return { kind: 'patches', side: 32, budget, budgets: Object.entries(byDetail), multiplier };
 }
 

@@ -23,41 +23,41 @@ import {
 import { MAX_NAME_LENGTH, normalised } from './model-name.js';
 
 /** From this version on, these traits replace those of earlier versions. */
-type Step = [version: number, traits: Partial<Omit<Model, 'costs'>>, costs?: Partial<TokenCosts>];
+type Release = [version: number, traits: Partial<Omit<Model, 'costs'>>, costs?: Partial<TokenCosts>];
 
-/** A line of models. The pattern's groups, if it has any, are the major and the minor version. */
-type Line = [pattern: RegExp, family: Model['family'], costs: TokenCosts, ...steps: Step[]];
+/** A series of models. The pattern's groups, if it has any, are the major and the minor version. */
+type Series = [pattern: RegExp, family: Model['family'], costs: TokenCosts, ...releases: Release[]];
 
-const EARLY_CLAUDE: Step = [0, { bindsThinking: false, refusesPrefill: false, takesSystemMessages: false }];
-const CLAUDE_4_5: Step = [4.5, {}, { tools: claudeTools(496, 588) }];
-const CLAUDE_4_6: Step = [4.6, { refusesPrefill: true }, { tools: claudeTools(497, 589) }];
+const EARLY_CLAUDE: Release = [0, { bindsThinking: false, refusesPrefill: false, takesSystemMessages: false }];
+const CLAUDE_4_5: Release = [4.5, {}, { tools: claudeTools(496, 588) }];
+const CLAUDE_4_6: Release = [4.6, { refusesPrefill: true }, { tools: claudeTools(497, 589) }];
 const UP_TO_4_6 = [EARLY_CLAUDE, CLAUDE_4_5, CLAUDE_4_6];
-const CLAUDE_5_5: Step = [5.5, { bindsThinking: true, takesSystemMessages: true }];
-const FABLE_5: Step = [0, { bindsThinking: false, refusesPrefill: true, takesSystemMessages: true }];
-const OPUS: Step[] = [
+const CLAUDE_5_5: Release = [5.5, { bindsThinking: true, takesSystemMessages: true }];
+const FABLE_5: Release = [0, { bindsThinking: false, refusesPrefill: true, takesSystemMessages: true }];
+const OPUS: Release[] = [
   [4.7, {}, { ...CLAUDE_4_7, tools: claudeTools(675, 804) }],
   [4.8, { takesSystemMessages: true }, { tools: claudeTools(290, 410) }],
   [5, {}, CLAUDE_4_7],
 ];
 /** Sources disagree on whether Sonnet 5 takes system messages. */
-const SONNET_5: Step = [5, { takesSystemMessages: undefined }, { ...CLAUDE_4_7, tools: claudeTools(354, 474) }];
+const SONNET_5: Release = [5, { takesSystemMessages: undefined }, { ...CLAUDE_4_7, tools: claudeTools(354, 474) }];
 
-const GPT: Step[] = [
+const GPT: Release[] = [
   [5.2, {}, { image: patches(1.2) }],
   [5.4, {}, { image: patches(1.2, 2500, { original: 10_000 }) }],
   [5.6, {}, { image: patches(1.2, Infinity, { high: 2500, low: 2500 }) }],
 ];
-const GEMINI: Step[] = [
+const GEMINI: Release[] = [
   [0, { signsCalls: false }],
   [3, { signsCalls: true }, GEMINI_3],
   [3.2, { refusesPrefill: true }],
 ];
 
 /**
- * The first line that matches wins. Names are in lower case, with a hyphen for each run of punctuation.
+ * The first series that matches wins. Names are in lower case, with a hyphen for each run of punctuation.
  * Open models come first, because their names may say which model they were distilled from.
  */
-const LINES: Line[] = [
+const SERIES: Series[] = [
   [/\bdeepseek.*\bqwen/, 'deepseek', QWEN],
   [/\bdeepseek.*\bllama/, 'deepseek', LLAMA],
   [/\bdeepseek/, 'deepseek', DEEPSEEK],
@@ -99,12 +99,12 @@ const LINES: Line[] = [
 
 function lookUp(name: string): Model | undefined {
   const spelling = normalised(name);
-  for (const [pattern, family, costs, ...steps] of LINES) {
+  for (const [pattern, family, costs, ...releases] of SERIES) {
     const match = pattern.exec(spelling);
     if (!match) continue;
     const version = Number(`${match[1] ?? 0}.${match[2] ?? 0}`);
     let model: Model = family === 'claude' ? { family, costs } : { family, costs, bindsThinking: false };
-    for (const [since, traits, changes] of steps) {
+    for (const [since, traits, changes] of releases) {
       if (since <= version) model = { ...model, ...traits, costs: { ...model.costs, ...changes } };
     }
     return model;

@@ -1,5 +1,5 @@
 /** What an image costs, by each provider's published rule. */
-import type { ImageRule } from '../model/target.js';
+import type { ImageCosts } from '../model/target.js';
 import type { Size } from './image-size.js';
 
 const GEMINI_LEVELS = [
@@ -35,7 +35,7 @@ function tiles(size: Size): number {
   return cells(shrunk(size, Math.min(2048 / Math.max(width, height), 768 / Math.min(width, height))), 512);
 }
 
-export function imageTokens(rule: ImageRule, size: Size, detail = 'auto'): number {
+export function imageTokens(rule: ImageCosts, size: Size, detail = 'auto'): number {
   switch (rule.kind) {
     case 'tiles':
       return rule.base + (detail === 'low' ? 0 : rule.tile * tiles(size));

@@ -1,7 +1,7 @@
 /** What a request's definitions cost: its tools, and a schema for the reply. */
 import { stringify, textOf } from '../json/text.js';
 import { asArray, asObject, asString, isPresent, valueAt } from '../json/value.js';
-import type { TokenCosts, ToolRule } from '../model/target.js';
+import type { TokenCosts, ToolCosts } from '../model/target.js';
 import type { ToolDefinition, Transcript } from '../model/transcript.js';
 import type { CountText } from './encodings.js';
 
@@ -48,7 +48,7 @@ function listedTokens(tool: ToolDefinition, count: CountText): number {
   return tokens;
 }
 
-function promptTokens(rule: ToolRule, transcript: Transcript): number {
+function promptTokens(rule: ToolCosts, transcript: Transcript): number {
   const body = bodyOf(transcript);
   if (rule.kind === 'listed') return AFTER_FUNCTIONS + (body?.sentAsChat ? (rule.chatPrompt ?? 0) : 0);
   return (body?.forcesCall?.(asObject(transcript.root)) ? rule.forcedPrompt : undefined) ?? rule.prompt;

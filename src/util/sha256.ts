@@ -2,7 +2,7 @@
 import { hmac } from '@noble/hashes/hmac.js';
 import { sha256 as portableSha256 } from '@noble/hashes/sha2.js';
 import { bytesToHex } from '@noble/hashes/utils.js';
-import { nodeProcess } from './host.js';
+import { nodeProcess } from './process.js';
 
 interface NativeCrypto {
   hash?(algorithm: string, text: string): string;

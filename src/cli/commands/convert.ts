@@ -33,9 +33,9 @@ type ConvertSettings = RewriteSettings & Context<ConvertOptions>;
 export const job = rewriteJob<ConvertSettings>(
   'convert',
   (input, settings, { source }) => {
-    const { revision, verdicts, body, edits, findings, warnings } = convert(input, settings);
+    const { revision, faults, body, edits, findings, warnings } = convert(input, settings);
     if ('record' in source) warnings.push(...preferenceWarnings(source.record.value));
-    return { warnings, revision, verdicts, replacement: stringify(body), moreEdits: edits, moreFindings: findings };
+    return { warnings, revision, faults, replacement: stringify(body), moreEdits: edits, moreFindings: findings };
   },
   { replaces: true },
 );

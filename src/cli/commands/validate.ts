@@ -141,8 +141,8 @@ function fingerprintedOn(section: Section, options: Context, isOneLine: boolean)
   const marked = (findings: Finding[], fingerprintOf: (finding: Finding) => string): Fingerprinted[] =>
     findings.map((finding) => ({ ...finding, fingerprint: fingerprintOf(finding) }));
   const inConversations = section.conversations.flatMap(({ revision }) => {
-    const verdicts = runRules(revision, options);
-    return marked(findingsOf(revision, options, verdicts), byMessage(revision, verdicts, isOneLine));
+    const faults = runRules(revision, options);
+    return marked(findingsOf(revision, options, faults), byMessage(revision, faults, isOneLine));
   });
   return [...marked(fileFindingsOf(section, options), byLineText(section)), ...inConversations].sort(byLine);
 }

@@ -25,7 +25,7 @@ export const FIX = 'fix';
 /** How many results with no call are offered to a call with no result. */
 const CANDIDATES = 3;
 
-/** `fix` is what the verdict's own fix gave. */
+/** `fix` is what the fault's own fix gave. */
 export function choicesFor({ at, check }: RatedFault, fix: Edit[] | undefined, revision: Revision): Choice[] {
   const others = at && isPart(at) ? alternativesFor(at, revision) : [];
   if (!fix) return others;

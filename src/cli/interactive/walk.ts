@@ -152,18 +152,18 @@ class SectionWalk {
     const { settings } = this;
     for (let revision = start; ; ) {
       const open = runRules(revision, settings)
-        .filter((verdict) => verdict.check.rule !== recordedError && (verdict.fix || fails(verdict, settings)))
-        .map((verdict) => {
-          const finding = findingOf(verdict, revision, settings);
-          const urgent = wantsRepair(verdict, settings) || fails(verdict, settings);
-          return { verdict, finding, urgent, ...this.identify(finding, number) };
+        .filter((rated) => rated.check.rule !== recordedError && (rated.fix || fails(rated, settings)))
+        .map((rated) => {
+          const finding = findingOf(rated, revision, settings);
+          const urgent = wantsRepair(rated, settings) || fails(rated, settings);
+          return { rated, finding, urgent, ...this.identify(finding, number) };
         })
         .filter(({ key }) => !met.has(key));
       const first = open.find(({ urgent }) => urgent) ?? open[0];
       if (!first) return revision;
       const edits: Edit[] = [];
       for (const fault of open) {
-        if (fault.verdict.check !== first.verdict.check || fault.urgent !== first.urgent) continue;
+        if (fault.rated.check !== first.rated.check || fault.urgent !== first.urgent) continue;
         met.add(fault.key);
         for (const edit of yield* this.decide(fault, revision, edits)) edits.push(edit);
       }
@@ -172,19 +172,19 @@ class SectionWalk {
   }
 
   private *decide(
-    { verdict, finding, key, line }: { verdict: RatedFault; finding: Finding; key: string; line: Line },
+    { rated, finding, key, line }: { rated: RatedFault; finding: Finding; key: string; line: Line },
     revision: Revision,
     pending: readonly Edit[],
   ): Asking<Edit[]> {
     const { progress, section, sectionNumber } = this;
-    const recommends = wantsRepair(verdict, this.settings);
+    const recommends = wantsRepair(rated, this.settings);
     // A fix that makes up an id makes up another each time it is called.
-    const fix = verdict.fix?.();
+    const fix = rated.fix?.();
     for (;;) {
       const { id, text = '' } = progress.answers.get(key) ?? {};
       if (id === SKIP) return [];
       if (id === FIX || (!id && progress.acceptsRest)) return id || recommends ? (fix ?? []) : [];
-      const choices = choicesFor(verdict, fix, revision).filter(
+      const choices = choicesFor(rated, fix, revision).filter(
         (choice) => choice.id === FIX || !clashes(choice, pending),
       );
       const chosen = choices.find((choice) => choice.id === id);
@@ -193,7 +193,7 @@ class SectionWalk {
       else
         yield {
           key,
-          marks: [{ finding, at: verdict.at }],
+          marks: [{ finding, at: rated.at }],
           choices,
           recommends,
           revision,

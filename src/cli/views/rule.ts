@@ -8,7 +8,7 @@ import type { Format } from '../../model/format.js';
 import type { Rule, Severity } from '../../model/rule.js';
 import type { TargetName } from '../../model/target.js';
 import { FORMATS, RULES } from '../../registry.js';
-import { TARGET_NAMES } from '../../targets/targets.js';
+import { TARGET_NAMES } from '../../targets/hosts.js';
 import { job as repairJob } from '../commands/repair.js';
 import { firstSentenceOf } from '../reporters/reporter.js';
 import { type Paint, safe } from '../terminal.js';

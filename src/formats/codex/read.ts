@@ -71,7 +71,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     lastError: lastErrorIn(ref, records),
     continues,
     stateless: true,
-    faults: defectsIn(records),
+    faults: faultsIn(records),
     usage: () => usageIn(records),
   };
 }
@@ -142,7 +142,7 @@ export function missingOrdinal(records: readonly JsonObject[]): number | undefin
   return isPaginated(records) && !isPresent(records.at(-1)?.ordinal) ? nextOrdinal(records) : undefined;
 }
 
-function defectsIn(records: readonly JsonObject[]): SessionFault[] {
+function faultsIn(records: readonly JsonObject[]): SessionFault[] {
   const faults: SessionFault[] = [];
   const header = missingHeader(
     records,

@@ -3,8 +3,8 @@ import { type Change, set } from '../../json/patch.js';
 import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
 import type { TargetName } from '../../model/target.js';
 import type { Call, Message, Result } from '../../model/transcript.js';
+import { HOSTS, hostsOf } from '../../targets/hosts.js';
 import { modelNamed } from '../../targets/models.js';
-import { HOSTS, hostsOf } from '../../targets/targets.js';
 import { readParts } from './read.js';
 
 /** Whether the user has said that the history goes to a host of Chat Completions. Ollama has its own API too. */

@@ -1,6 +1,6 @@
 /** Rebuilds the conversations that OpenInference has flattened into the attributes of spans. */
 import { parseExact, stringify, textOf } from '../../json/text.js';
-import { asArray, asObject, isObject, type JsonObject, type Path, setField } from '../../json/value.js';
+import { asArray, asObject, isObject, type JsonObject, type Path, setOwn } from '../../json/value.js';
 import type { HistoryLocation } from '../../model/format.js';
 import { getOrCreate } from '../../util/collections.js';
 import { decodePairs } from '../kit/any-value.js';
@@ -15,14 +15,14 @@ function unflatten(value: unknown, into: JsonObject = {}): JsonObject {
     const last = steps.pop() as string;
     const holder = steps.reduce(childOf, into);
     const isLeaf = typeof field !== 'object' || field === null || /^(arguments|json_schema|content)$/.test(last);
-    if (isLeaf) setField(holder, last, field);
+    if (isLeaf) setOwn(holder, last, field);
     else unflatten(field, childOf(holder, last));
   }
   return into;
 }
 
 function childOf(holder: JsonObject, key: string): JsonObject {
-  if (!Object.hasOwn(holder, key) || !isObject(holder[key])) setField(holder, key, {});
+  if (!Object.hasOwn(holder, key) || !isObject(holder[key])) setOwn(holder, key, {});
   return holder[key] as JsonObject;
 }
 

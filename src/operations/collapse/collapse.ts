@@ -37,7 +37,7 @@ export function collapse(input: Revision, options: Context<CollapseOptions>): Co
   const saved = outcome.revision === input ? 0 : counter.total(input.transcript) - tokens;
   return {
     revision: saved > 0 ? outcome.revision.recounted(tokens) : outcome.revision,
-    verdicts: outcome.verdicts,
+    faults: outcome.faults,
     tokens,
     saved,
     loops: loopRecords(start.revision, folding, options, counter).filter((loop) => loop.saved > 0),

@@ -63,15 +63,15 @@ export function convert(opened: Revision, options: Context<ConvertOptions>): Con
     return { ...settle(named, destination, [judging]), edits: [], findings: [], warnings: [] };
   }
 
-  const { revision, verdicts } = input.transcript.format.write
+  const { revision, faults } = input.transcript.format.write
     ? repair(input, reading, (fault) => isDamage(fault, input.transcript.format))
-    : { revision: input, verdicts: runRules(input, reading) };
-  refuseUnreadCalls(verdicts);
+    : { revision: input, faults: runRules(input, reading) };
+  refuseUnreadCalls(faults);
   const log = new ConversionLog(revision);
   reportFields(revision.transcript, log);
   const { body, sources } = buildRequest(toPortable(revision, builder, log, { ...judging, target: host }), builder);
   const built = { body: toModel === undefined ? body : { [modelKey]: toModel, ...body }, sources };
-  const unread = verdicts.filter(({ check }) => UNREAD.has(check.rule));
+  const unread = faults.filter(({ check }) => UNREAD.has(check.rule));
   const isRow = input.transcript.purpose === 'training';
   const settled = settle(reopen(built, revision, destination), destination, destination.repairing, isRow);
   if (isRow) refuseInventions(input.transcript, settled.revision.transcript, options.dangling === 'stub');
@@ -143,30 +143,30 @@ function settle(
 ): Omit<Converted, 'edits' | 'findings' | 'warnings'> {
   const { rules = [], severities = [] } = start.transcript.format;
   const own = new Set([...rules, ...severities.map(([rule]) => rule)]);
-  const counts = (verdict: RatedFault): boolean => !isRow || !isAboutEnding(verdict);
+  const counts = (fault: RatedFault): boolean => !isRow || !isAboutEnding(fault);
   let revision = start;
   for (const options of hosts) {
-    const wanted = (verdict: RatedFault): boolean =>
-      counts(verdict) && (wantsRepair(verdict, options) || (verdict.fix !== undefined && own.has(verdict.check.rule)));
+    const wanted = (fault: RatedFault): boolean =>
+      counts(fault) && (wantsRepair(fault, options) || (fault.fix !== undefined && own.has(fault.check.rule)));
     revision = repair(revision, options, wanted).revision;
   }
   // A body that names no model is meant for the format's own provider, so that one's limits have the last word.
   const isUnnamed = (judging.model ?? revision.transcript.model) === undefined;
   const last = isUnnamed ? { ...judging, target: host } : judging;
-  const closed = isRow ? { revision, verdicts: runRules(revision, last).filter(counts) } : close(revision, last);
-  const verdicts = closed.verdicts.concat(checkStillDetectable(closed, judging));
-  return { revision: closed.revision, verdicts, body: asObject(closed.revision.transcript.root) };
+  const closed = isRow ? { revision, faults: runRules(revision, last).filter(counts) } : close(revision, last);
+  const faults = closed.faults.concat(checkStillDetectable(closed, judging));
+  return { revision: closed.revision, faults, body: asObject(closed.revision.transcript.root) };
 }
 
 /** A finished log ends on the assistant. Where the model refuses that, a short user turn makes a request of it. */
 function close(revision: Revision, options: Context): Repaired {
-  const verdicts = runRules(revision, options);
+  const faults = runRules(revision, options);
   const { messages } = revision.transcript;
   const last = messages.at(-1);
-  const refusal = verdicts.find((each) => last?.role === 'assistant' && each.at === last && fails(each, options));
-  if (!refusal) return { revision, verdicts };
+  const refusal = faults.find((each) => last?.role === 'assistant' && each.at === last && fails(each, options));
+  if (!refusal) return { revision, faults };
   const closed = revision.apply([insertMessage(messages.length, 'user', USER_FILLER)], refusal.check.rule.name);
-  return { revision: closed, verdicts: runRules(closed, options) };
+  return { revision: closed, faults: runRules(closed, options) };
 }
 
 /** Warns if a record of preference data has answers beside its history, since only the history is converted. */

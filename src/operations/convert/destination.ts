@@ -6,9 +6,9 @@ import type { RequestBuilder } from '../../model/request.js';
 import type { Model, TargetName } from '../../model/target.js';
 import type { Transcript } from '../../model/transcript.js';
 import { FORMATS, OUTPUT_FORMATS, type OutputFormat } from '../../registry.js';
+import { hostHintOf } from '../../targets/active-hosts.js';
+import { HOSTS } from '../../targets/hosts.js';
 import { modelNamed } from '../../targets/models.js';
-import { originOf } from '../../targets/readers.js';
-import { HOSTS } from '../../targets/targets.js';
 import { ConvopackError } from '../../util/errors.js';
 
 export interface ConvertOptions extends RepairOptions {
@@ -51,7 +51,7 @@ export function destinationOf(options: Context<ConvertOptions>): Destination {
   const target = options.target ?? hostOfModel(model, format);
   const judging = { ...options, from: undefined, model, target };
   // Through Chat, a model of another maker is reached at that maker or at a gateway, where OpenAI's limits do not hold.
-  const isElsewhere = format.api === 'chat' && originOf(model)?.host !== undefined;
+  const isElsewhere = format.api === 'chat' && hostHintOf(model)?.host !== undefined;
   const hosts = isElsewhere ? [] : builder.hosts;
   return {
     format,
@@ -66,7 +66,7 @@ export function destinationOf(options: Context<ConvertOptions>): Destination {
 
 /** The host that the model's name implies, if it serves this format. */
 function hostOfModel(name: string | undefined, { api }: Format): TargetName | undefined {
-  const host = originOf(name)?.host;
+  const host = hostHintOf(name)?.host;
   return host && (!api || HOSTS[host].apis.includes(api)) ? host : undefined;
 }
 

@@ -5,7 +5,7 @@ import { stringify } from '../../json/text.js';
 import type { Tool } from '../../model/request.js';
 import type { Revision } from '../../model/revision.js';
 import type { TargetName } from '../../model/target.js';
-import { HOSTS, hostsOf, USUAL_NAME } from '../../targets/targets.js';
+import { HOSTS, hostsOf, USUAL_NAME } from '../../targets/hosts.js';
 import type { ConversionLog } from './log.js';
 import { parametersOf, wrapping } from './schema.js';
 

@@ -17,7 +17,7 @@ export function markCache(packed: Repaired, options: Context): Repaired & { warn
   if (!marks) return { ...packed, warnings: [`${transcript.format.name} has no cache marks, so none were placed`] };
   if (marks.lacksCache?.(model))
     return { ...packed, warnings: ['the model has no prompt cache, so no marks were placed'] };
-  let { revision, verdicts } = packed;
+  let { revision, faults } = packed;
   const warnings: string[] = [];
   for (const place of [wholeRequest, systemPrompt, previousRequest]) {
     const part = lastPartOf(place(revision.transcript), marks);
@@ -28,12 +28,12 @@ export function markCache(packed: Repaired, options: Context): Repaired & { warn
       marked = marked.apply(unmarkOldest(marked.transcript, marks), 'cache-mark');
     const after = runRules(marked, options);
     // A mark may also be refused for coming before one that lives longer.
-    if (!isCrowded() && after.length <= verdicts.length) {
+    if (!isCrowded() && after.length <= faults.length) {
       revision = marked;
-      verdicts = after;
+      faults = after;
     } else if (place === wholeRequest) warnings.push("the request's own cache marks leave no place for one at its end");
   }
-  return { revision, verdicts, warnings };
+  return { revision, faults, warnings };
 }
 
 /** Frees a mark for the end. A caller who packs its own output would otherwise keep those of old requests for good. */

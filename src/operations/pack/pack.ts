@@ -68,7 +68,7 @@ export class Packer {
     refuseReadOnly(input.transcript);
     this.budget = budgetOf(options, input.transcript);
     this.start =
-      options.repair === false ? { revision: input, verdicts: runRules(input, options) } : repair(input, options);
+      options.repair === false ? { revision: input, faults: runRules(input, options) } : repair(input, options);
     this.counter = options.counterFor(this.start.revision.transcript);
     this.offload = options.offload === undefined ? undefined : new Offload(options.offload);
   }
@@ -82,7 +82,7 @@ export class Packer {
     const { transcript } = start.revision;
     const whole = counter.render(transcript) ? counter.total(transcript) : countUpTo(budget, transcript, counter);
     if (whole <= budget) return this.finish(start, whole, () => decisionsOf(this.selectorFor(start.revision, false)));
-    refuseUnreadCalls(start.verdicts);
+    refuseUnreadCalls(start.faults);
     this.shrunk ??= this.limited(this.folded(start.revision));
     return this.evict(this.shrunk, writer, isStable(this.options));
   }
@@ -223,9 +223,9 @@ export class Packer {
     const { options, start } = this;
     // Fix everything that packing broke, warnings included, and leave what the first repair left.
     const kindOf = ({ check, severity }: RatedFault): string => `${check.rule.name} ${severity}`;
-    const left = new Set(start.verdicts.map(kindOf));
-    const wanted = (verdict: RatedFault): boolean =>
-      left.has(kindOf(verdict)) ? options.repair !== false && wantsRepair(verdict, options) : verdict.fix !== undefined;
+    const left = new Set(start.faults.map(kindOf));
+    const wanted = (fault: RatedFault): boolean =>
+      left.has(kindOf(fault)) ? options.repair !== false && wantsRepair(fault, options) : fault.fix !== undefined;
     return repair(
       refolded(revision.apply(edits, 'over-budget'), refoldable, options),
       { ...options, soundReasoning },

@@ -1,7 +1,7 @@
 import { parse, stringify } from '../../json/text.js';
 import { setField } from '../../model/edits.js';
 import { defineRule } from '../../model/rule.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import { asArguments, named } from '../fixes.js';
 

@@ -47,13 +47,13 @@ export const argumentsSchema = defineRule({
 
     function faultOf(call: Call, value: unknown, definition: ToolDefinition) {
       if (!isPresent(definition.parameters) || unusable.has(definition)) return undefined;
-      const verdict = value === undefined ? { breaches: ['are not JSON'] } : checkSchema(definition.parameters, value);
-      if ('unusable' in verdict) {
+      const outcome = value === undefined ? { breaches: ['are not JSON'] } : checkSchema(definition.parameters, value);
+      if ('unusable' in outcome) {
         unusable.add(definition);
-        const message = `the schema of ${call.name} cannot be used, so its calls were not checked: ${verdict.unusable}`;
+        const message = `the schema of ${call.name} cannot be used, so its calls were not checked: ${outcome.unusable}`;
         return { field: definition.path, tool: call.name, message };
       }
-      const { breaches } = verdict;
+      const { breaches } = outcome;
       if (breaches.length === 0) return undefined;
       const more = breaches.length > NAMED ? `, and ${breaches.length - NAMED} more` : '';
       const what =

@@ -19,13 +19,13 @@ export const an = ({ medium }: Media): string =>
 
 /** Returns the edits that put text, with its link if it has one, in the place of each. A result is rewritten once, however many of them it holds. */
 export function replaceMedia(refused: readonly Refused[]): Edit[] {
-  const textOf = ({
+  const replacementOf = ({
     media,
     message,
     replacement = note(`${an(media)} was removed here: ${message}.`),
   }: Refused): string => (media.url && /^https?:/i.test(media.url) ? `${replacement} ${media.url}` : replacement);
   return [...groupBy(refused, ({ holder }) => holder)].flatMap(([holder, held]): Edit[] => {
-    const texts = new Map<Part, string>(held.map((each) => [each.media, textOf(each)]));
+    const texts = new Map<Part, string>(held.map((each) => [each.media, replacementOf(each)]));
     if (holder.kind === 'result')
       return [{ op: 'replace', target: holder, content: holder.content.map((part) => texts.get(part) ?? part) }];
     return [drop(holder), { op: 'insert', target: holder, role: holder.message.role, content: [...texts.values()] }];

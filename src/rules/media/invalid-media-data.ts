@@ -4,7 +4,7 @@ import { typeOfBytes } from '../../model/media.js';
 import { isBlank, note } from '../../model/notes.js';
 import { defineRule, type RuleContext } from '../../model/rule.js';
 import type { Media } from '../../model/transcript.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { textFromBase64 } from '../../util/base64.js';
 import { claude, image, text, user } from '../examples.js';
 import { an, type Refused, reportRefused, stringIn } from './fixes.js';

@@ -1,6 +1,6 @@
 import type { HeldMedia } from '../../model/media.js';
 import { defineRule } from '../../model/rule.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { sum } from '../../util/collections.js';
 import { assistant, claude, text, user } from '../examples.js';
 import { isReplaceable, type Refused, replaceMedia } from './fixes.js';

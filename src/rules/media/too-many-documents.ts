@@ -2,7 +2,7 @@ import type { JsonObject } from '../../json/value.js';
 import { drop, type Edit, insertMessage } from '../../model/edits.js';
 import { note } from '../../model/notes.js';
 import { defineRule } from '../../model/rule.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { groupBy } from '../../util/collections.js';
 import { converse, user } from '../examples.js';
 

@@ -1,11 +1,11 @@
 import type { JsonObject } from '../../json/value.js';
 import type { Edit } from '../../model/edits.js';
-import type { Reader } from '../../model/host.js';
+import type { ActiveHost } from '../../model/host.js';
 import type { HeldMedia } from '../../model/media.js';
 import { note } from '../../model/notes.js';
 import { defineRule } from '../../model/rule.js';
 import type { Media } from '../../model/transcript.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { imageSize } from '../../tokens/image-size.js';
 import { text, user } from '../examples.js';
 import { isReplaceable, replaceMedia } from './fixes.js';
@@ -52,7 +52,7 @@ export const tooManyImages = defineRule({
       report({ at: at?.holder, message, warnOnly, fix: removed.length > 0 ? fix : undefined });
     };
     const isShort = SHORT_WINDOW.test(options.model ?? transcript.model ?? '');
-    const limitOf = (host: Reader, short: boolean): number =>
+    const limitOf = (host: ActiveHost, short: boolean): number =>
       (short ? host.maxImagesInShortWindow : undefined) ?? host.maxImages ?? Number.POSITIVE_INFINITY;
     const exceed = (limit: number, warnOnly: boolean): void =>
       refuse(images[limit], `there are ${images.length} images, and ${limit} are allowed`, oldest(limit), warnOnly);

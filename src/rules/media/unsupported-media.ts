@@ -1,7 +1,7 @@
 import { typeOfBytes } from '../../model/media.js';
 import { label, quotedDocument } from '../../model/notes.js';
 import { defineRule } from '../../model/rule.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { textFromBase64 } from '../../util/base64.js';
 import { claude, image, text, user } from '../examples.js';
 import { an, type Refused, reportRefused } from './fixes.js';

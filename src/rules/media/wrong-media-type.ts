@@ -3,7 +3,7 @@ import { typeOfBytes } from '../../model/media.js';
 import { label } from '../../model/notes.js';
 import { defineRule } from '../../model/rule.js';
 import type { Media } from '../../model/transcript.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { claude, image, PNG, text, user } from '../examples.js';
 import { stringIn } from './fixes.js';
 

@@ -16,7 +16,7 @@ export const lateSystemMessage = defineRule({
   sources: ['mistralai/mistral-common, in its validator'],
   example: { broken: [user(), assistant(), system(), user('And at Cork?')], options: { target: 'mistral' } },
   check({ transcript: { messages } }, report) {
-    const places = lazy(() => locationsIn(messages));
+    const places = lazy(() => destinationsIn(messages));
     let previous: Message | undefined;
     for (const at of messages) {
       if (at.role !== 'system') previous = at;
@@ -31,7 +31,7 @@ export const lateSystemMessage = defineRule({
 });
 
 /** Returns, for each index, the index to which a system message that stands there may move. */
-function locationsIn(messages: readonly Message[]): number[] {
+function destinationsIn(messages: readonly Message[]): number[] {
   let place = messages.findIndex(({ role }) => role !== 'system');
   const places = messages.toReversed().map((message) => {
     if (isFromPerson(message)) place = message.index + 1;

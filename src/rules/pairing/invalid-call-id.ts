@@ -1,8 +1,8 @@
-import type { Host, Reader } from '../../model/host.js';
+import type { ActiveHost, Host } from '../../model/host.js';
 import { hasNumericId, idSource, rename } from '../../model/ids.js';
 import { resultsOf } from '../../model/pairing.js';
 import { defineRule } from '../../model/rule.js';
-import { HOSTS } from '../../targets/targets.js';
+import { HOSTS } from '../../targets/hosts.js';
 import { lazy } from '../../util/collections.js';
 import { assistant, toolResult, toolUse, user } from '../examples.js';
 import { named } from '../fixes.js';
@@ -65,7 +65,7 @@ export const invalidCallId = defineRule({
 });
 
 /** Whether the host that will read an id wrote it. Where the host is only a guess, any host's own id is left alone. */
-function isOwn(id: string, hosts: readonly Reader[]): boolean {
+function isOwn(id: string, hosts: readonly ActiveHost[]): boolean {
   const isGuess = hosts.every(({ sure, api }) => !sure && api === 'chat');
   const wrote = ({ ownIds }: Host): boolean => ownIds?.test(id) === true;
   return hosts.length > 0 && (isGuess ? Object.values(HOSTS).some(wrote) : hosts.every(wrote));

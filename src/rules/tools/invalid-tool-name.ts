@@ -3,7 +3,7 @@ import { type Edit, setField } from '../../model/edits.js';
 import { type Exchange, resultsOf } from '../../model/pairing.js';
 import { defineRule, type Fault } from '../../model/rule.js';
 import type { Call, Result, ToolDefinition } from '../../model/transcript.js';
-import { hostsWith, USUAL_NAME } from '../../targets/targets.js';
+import { hostsWith, USUAL_NAME } from '../../targets/hosts.js';
 import { calling, chatCall, gpt, tool, user } from '../examples.js';
 
 export const invalidToolName = defineRule({

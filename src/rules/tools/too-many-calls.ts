@@ -3,7 +3,7 @@ import { drop, type Edit } from '../../model/edits.js';
 import type { Exchange } from '../../model/pairing.js';
 import { defineRule } from '../../model/rule.js';
 import type { Message, Part } from '../../model/transcript.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { calling, chatCall, gpt, tool, user } from '../examples.js';
 
 const IDS = Array.from({ length: 129 }, (_, number) => `t${number}`);

@@ -1,5 +1,5 @@
 import { defineRule } from '../../model/rule.js';
-import { hostsWith } from '../../targets/targets.js';
+import { hostsWith } from '../../targets/hosts.js';
 import { functionTool, gpt, user } from '../examples.js';
 import { sentTools } from './sent.js';
 

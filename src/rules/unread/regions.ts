@@ -6,7 +6,7 @@ import {
   type JsonObject,
   type Key,
   type Path,
-  setField,
+  setOwn,
   valueAt,
 } from '../../json/value.js';
 import { label } from '../../model/notes.js';
@@ -85,7 +85,7 @@ function regionsIn(at: Message, slot: number): Region[] {
       value: holder ? { name: holder.name } : value,
       isWhole: !holder,
     }));
-    if (holder) setField(region.value as JsonObject, String(path.at(-1)), value);
+    if (holder) setOwn(region.value as JsonObject, String(path.at(-1)), value);
   }
   return [...regions.values()];
 }

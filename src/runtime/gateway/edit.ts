@@ -124,7 +124,7 @@ async function fitted<O extends Options, Result>(
     }
   }
   if (learned !== undefined) return pack({ ...options, budget: learned, reserve: 0 });
-  return options.repair === false ? { revision, verdicts: runRules(revision, options) } : repair(revision, options);
+  return options.repair === false ? { revision, faults: runRules(revision, options) } : repair(revision, options);
 }
 
 function outcomeOf(result: RewriteResult, options: Options): Edited {

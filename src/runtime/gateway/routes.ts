@@ -2,7 +2,7 @@
 import type { JsonObject } from '../../json/value.js';
 import type { HostName } from '../../model/target.js';
 import { FORMATS } from '../../registry.js';
-import { HOSTS } from '../../targets/targets.js';
+import { HOSTS } from '../../targets/hosts.js';
 
 export interface Route {
   format: string;

@@ -30,25 +30,25 @@ export interface State {
 }
 
 /** On reading a character: undo this many of the latest cuts, then perhaps cut before it. */
-interface Step {
+interface Transition {
   state: State;
   undo?: number;
   cut?: boolean;
 }
 
-export type Grammar = (state: State, kind: Kind, character: string) => Step;
+export type Grammar = (state: State, kind: Kind, character: string) => Transition;
 
 export const START: State = { run: 'closed' };
 
 const isLetter = (kind: Kind) => kind === 'upper' || kind === 'lower' || kind === 'caseless';
-const extend = (run: State['run']): Step => ({ state: { run } });
+const extend = (run: State['run']): Transition => ({ state: { run } });
 
-function open(kind: Kind, character: string): Step {
+function open(kind: Kind, character: string): Transition {
   const run = kind === 'end' ? 'closed' : kind === 'mark' ? 'caseless' : character === ' ' ? 'space' : kind;
   return { state: { run }, cut: true };
 }
 
-function afterBlank(state: State, kind: Kind, character: string): Step | undefined {
+function afterBlank(state: State, kind: Kind, character: string): Transition | undefined {
   const undo = state.afterBlank ? 1 : 0;
   if (kind === 'newline') return { ...extend('newline'), undo: undo + (state.afterNewline ? 1 : 0) };
   if (kind === 'symbol' && state.run === 'space') return extend('symbols');
@@ -58,7 +58,7 @@ function afterBlank(state: State, kind: Kind, character: string): Step | undefin
 }
 
 /** What the encodings agree on: digits in threes, symbols with their line ends, white space, a word's one prefix. */
-function common(state: State, kind: Kind, character: string): Step {
+function common(state: State, kind: Kind, character: string): Transition {
   const { run } = state;
   const opened = open(kind, character);
   const isBlank = run === 'space' || run === 'blank';
@@ -78,7 +78,7 @@ function endsContraction({ contraction }: State, character: string): boolean {
 }
 
 /** Notes in the step's state how much of a contraction has been read. */
-function following(step: Step, { contraction }: State, character: string, mayBegin: boolean): Step {
+function following(step: Transition, { contraction }: State, character: string, mayBegin: boolean): Transition {
   const noted = (contraction: State['contraction']) => ({ ...step, state: { ...step.state, contraction } });
   if (character === "'" && mayBegin) return noted("'");
   if (contraction === "'" && /[lrv]/i.test(character)) return noted(/l/i.test(character) ? "'l" : "'r or 'v");
@@ -86,7 +86,7 @@ function following(step: Step, { contraction }: State, character: string, mayBeg
 }
 
 /** A word is upper case, then lower case. Caseless letters and marks pass for either, and a word ends on one if it can. */
-function inCasedWord({ run }: State, kind: Kind): Step | undefined {
+function inCasedWord({ run }: State, kind: Kind): Transition | undefined {
   const undo = run === 'upper after caseless' ? 1 : 0;
   if (kind === 'lower') return { ...extend('lower'), undo };
   if (kind === 'caseless' || kind === 'mark') return { ...extend(run === 'lower' ? run : 'caseless'), undo };

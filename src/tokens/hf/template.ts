@@ -4,7 +4,7 @@
  */
 import { Environment, Interpreter, Template } from '@huggingface/jinja';
 import { isFloatAt } from '../../json/floats.js';
-import { isContainer, type JsonObject, setField } from '../../json/value.js';
+import { isContainer, type JsonObject, setOwn } from '../../json/value.js';
 import { ConvopackError } from '../../util/errors.js';
 
 /** The template does not take this conversation. The message never quotes content. */
@@ -167,8 +167,7 @@ class Variables {
     if (!isContainer(value)) return value;
     const copy = (Array.isArray(value) ? [] : {}) as JsonObject;
     for (const [key, child] of Object.entries(value)) {
-      if (child !== undefined)
-        setField(copy, key, this.copy(child, typeof child === 'number' && isFloatAt(value, key)));
+      if (child !== undefined) setOwn(copy, key, this.copy(child, typeof child === 'number' && isFloatAt(value, key)));
     }
     return copy;
   }

@@ -3,7 +3,7 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { validate } from '../../../src/api/index.js';
 import { RULES } from '../../../src/registry.js';
-import { TARGET_NAMES } from '../../../src/targets/targets.js';
+import { TARGET_NAMES } from '../../../src/targets/hosts.js';
 import { expectSound, sometimes } from '../support.js';
 
 export const MODELS = [

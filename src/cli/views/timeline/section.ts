@@ -65,10 +65,10 @@ export function damageOn(section: Section, options: Context): Mark[] {
 }
 
 function faultsOf(revision: Revision, options: Context): Mark[] {
-  return runRules(revision, options).map((verdict) => ({
-    finding: findingOf(verdict, revision, options),
-    at: verdict.at,
-    quote: verdict.check.rule === recordedError ? revision.transcript.lastError?.text : undefined,
+  return runRules(revision, options).map((fault) => ({
+    finding: findingOf(fault, revision, options),
+    at: fault.at,
+    quote: fault.check.rule === recordedError ? revision.transcript.lastError?.text : undefined,
   }));
 }
 

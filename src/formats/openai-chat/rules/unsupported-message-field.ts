@@ -2,7 +2,7 @@ import { deleteField, setField } from '../../../model/edits.js';
 import { defineRule } from '../../../model/rule.js';
 import { argumentsNotObject } from '../../../rules/content/arguments-not-object.js';
 import { assistant, user } from '../../../rules/examples.js';
-import { hostsWith } from '../../../targets/targets.js';
+import { hostsWith } from '../../../targets/hosts.js';
 
 /** What OpenAI refuses in the name of a speaker. */
 const NOT_IN_NAMES = /[\s<|\\/>]/g;

@@ -9,6 +9,6 @@ interface NodeProcess {
 
 /** Next's edge runtime has a `process` too, whose methods all throw. It is told apart by having no version. */
 export function nodeProcess(): NodeProcess | undefined {
-  const host = (globalThis as { process?: NodeProcess }).process;
-  return host?.versions?.node ? host : undefined;
+  const found = (globalThis as { process?: NodeProcess }).process;
+  return found?.versions?.node ? found : undefined;
 }

@@ -1,10 +1,10 @@
 /** Who will read a conversation: the host that the user names, or that the model's name or the format's API implies. */
-import type { Reader, Template } from '../model/host.js';
+import type { ActiveHost, Template } from '../model/host.js';
 import type { ApiName, HostName, TargetName } from '../model/target.js';
-import { HOSTS, hostsOf } from './targets.js';
+import { HOSTS, hostsOf } from './hosts.js';
 
 /** What a model's name says. There are few such values, and each is one object, so they can key a cache. */
-export interface Origin {
+export interface HostHint {
   host?: HostName;
   sure?: false;
   template?: Template;
@@ -18,7 +18,7 @@ const ALTERNATING: Template = { systemFirst: true, alternates: true };
  * The first pattern that matches a name in lower case wins. A router's prefix comes first. An open model is its maker's
  * for sure only under the name that the maker's own API gives it, since gateways smooth over much of what it refuses.
  */
-const ORIGINS: readonly [pattern: RegExp, origin: Origin][] = [
+const HINTS: readonly [pattern: RegExp, hint: HostHint][] = [
   [/^groq\//, { host: 'groq' }],
   [/^ollama(_chat)?\/|^[^:/]+:(\d[\d.x]*b|e\d+b|latest|cloud)\b/, { host: 'ollama' }],
   [/\bqwen-?(3[._][5-9]|[4-9](?![\d.]*b))/, { host: 'qwen', template: QWEN_3_5 }],
@@ -42,17 +42,17 @@ const ORIGINS: readonly [pattern: RegExp, origin: Origin][] = [
   [/\bgemini\b/, { host: 'gemini' }],
   [/\b(chat)?gpt-\d|\bo[134]\b|\bcodex\b|^computer-use/, { host: 'openai' }],
 ];
-const UNKNOWN: Origin = {};
+const UNKNOWN: HostHint = {};
 /** Only the end of a long name, such as an ARN, names the model. */
 const NAME_LENGTH = 200;
 
-let last: [name: string, origin: Origin] | undefined;
+let last: [name: string, hint: HostHint] | undefined;
 
-export function originOf(model: string | undefined): Origin | undefined {
+export function hostHintOf(model: string | undefined): HostHint | undefined {
   if (model === undefined) return undefined;
   if (last?.[0] !== model) {
     const name = model.slice(-NAME_LENGTH).toLowerCase();
-    last = [model, ORIGINS.find(([pattern]) => pattern.test(name))?.[1] ?? UNKNOWN];
+    last = [model, HINTS.find(([pattern]) => pattern.test(name))?.[1] ?? UNKNOWN];
   }
   return last[1];
 }
@@ -66,35 +66,35 @@ const MAKERS: Record<ApiName, HostName> = {
 };
 
 /** `api` is the format's. A target overrides what the model's name would imply. */
-export function readersOf(
+export function activeHostsOf(
   api: ApiName | undefined,
   target: TargetName | undefined,
-  origin: Origin | undefined,
-): Reader[] {
-  const reader = (name: HostName, named: boolean, sure: boolean): Reader => {
+  hint: HostHint | undefined,
+): ActiveHost[] {
+  const activate = (name: HostName, named: boolean, sure: boolean): ActiveHost => {
     const host = HOSTS[name];
     const served = host.apis.find((each) => each === api) ?? host.apis[0];
-    const template = { ...host.template, ...origin?.template };
+    const template = { ...host.template, ...hint?.template };
     return { ...host, ...host.byApi?.[served], template, name, api: served, named, sure };
   };
   const maker = api && MAKERS[api];
   // Nobody else serves Gemini's API or Bedrock's, whoever made the model.
-  const implied = api === 'gemini' || api === 'bedrock' ? maker : origin?.host;
-  let readers: Reader[];
-  if (target) readers = hostsOf(target).map((name) => reader(name, true, true));
-  else if (implied) readers = [reader(implied, false, implied === maker || origin?.sure !== false)];
-  else if (!maker) readers = [];
+  const implied = api === 'gemini' || api === 'bedrock' ? maker : hint?.host;
+  let hosts: ActiveHost[];
+  if (target) hosts = hostsOf(target).map((name) => activate(name, true, true));
+  else if (implied) hosts = [activate(implied, false, implied === maker || hint?.sure !== false)];
+  else if (!maker) hosts = [];
   else {
     // Many servers speak OpenAI's APIs, under any name. Behind Anthropic's, an unknown name is most often Claude's alias.
-    const isMakers = origin === undefined ? api !== 'chat' : origin === UNKNOWN && api === 'anthropic';
-    readers = [reader(maker, false, isMakers)];
+    const isMakers = hint === undefined ? api !== 'chat' : hint === UNKNOWN && api === 'anthropic';
+    hosts = [activate(maker, false, isMakers)];
   }
 
   // Claude has the same limits in a cloud as at Anthropic.
-  const isClaude = origin ? origin.host === 'anthropic' : api === 'anthropic';
-  const [only, ...more] = readers;
-  if (!isClaude || more.length > 0 || (only?.name !== 'bedrock' && only?.name !== 'vertex')) return readers;
-  const anthropic = reader('anthropic', false, true);
+  const isClaude = hint ? hint.host === 'anthropic' : api === 'anthropic';
+  const [only, ...more] = hosts;
+  if (!isClaude || more.length > 0 || (only?.name !== 'bedrock' && only?.name !== 'vertex')) return hosts;
+  const anthropic = activate('anthropic', false, true);
   return only.name === 'bedrock'
     ? [only, anthropic]
     : [{ ...anthropic, name: only.name, api: only.api, named: only.named }, anthropic];
