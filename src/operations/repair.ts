@@ -27,7 +27,7 @@ export function repair(
 }
 
 /** The revision as the next reader will take it, or `undefined` if detection will refuse it. */
-function asDetected(revision: Revision, options: Context): Revision | undefined {
+export function asDetected(revision: Revision, options: Context): Revision | undefined {
   try {
     return revision.readAs(formatOf(revision.transcript, options.from, options.target), options.as);
   } catch (error) {

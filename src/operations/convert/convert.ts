@@ -20,8 +20,9 @@ import type { Message } from '../../model/transcript.js';
 import { notAMessage } from '../../rules/content/not-a-message.js';
 import { unknownCall } from '../../rules/content/unknown-call.js';
 import { type Repaired, wantsRepair } from '../../rules/repair.js';
+import { invalidToolName } from '../../rules/tools/invalid-tool-name.js';
 import { fails, findingsOf, type RatedFault, refuseUnreadCalls, runRules } from '../../rules/validate.js';
-import { checkStillDetectable, repair } from '../repair.js';
+import { asDetected, checkStillDetectable, repair } from '../repair.js';
 import { type ConvertOptions, type Destination, destinationOf, needsNoConversion } from './destination.js';
 import { ConversionLog, reportFields } from './log.js';
 import { toPortable } from './portable.js';
@@ -60,7 +61,10 @@ export function convert(opened: Revision, options: Context<ConvertOptions>): Con
   if (needsNoConversion(input.transcript, destination)) {
     const isRenamed = toModel !== undefined && toModel !== input.transcript.model;
     const named = isRenamed ? input.apply([setField(undefined, [modelKey], toModel)], 'to-model') : input;
-    return { ...settle(named, destination, [judging]), edits: [], findings: [], warnings: [] };
+    const settled = settle(named, destination, [judging]);
+    // A repair cannot reach a tool's name inside JSON text, where rebuilding can.
+    const keepsBadName = settled.faults.some((each) => each.check.rule === invalidToolName && fails(each, judging));
+    if (!keepsBadName) return { ...settled, edits: [], findings: [], warnings: [] };
   }
 
   const { revision, faults } = input.transcript.format.write
@@ -137,7 +141,7 @@ function unlessKnownAsRow({ transcript, pairing }: Revision): string[] {
 
 function settle(
   start: Revision,
-  { judging, host }: Destination,
+  { judging, rereading, host }: Destination,
   hosts: readonly Context[],
   isRow = false,
 ): Omit<Converted, 'edits' | 'findings' | 'warnings'> {
@@ -153,20 +157,30 @@ function settle(
   // A body that names no model is meant for the format's own provider, so that one's limits have the last word.
   const isUnnamed = (judging.model ?? revision.transcript.model) === undefined;
   const last = isUnnamed ? { ...judging, target: host } : judging;
-  const closed = isRow ? { revision, faults: runRules(revision, last).filter(counts) } : close(revision, last);
-  const faults = closed.faults.concat(checkStillDetectable(closed, judging));
+  const closed = isRow
+    ? { revision, faults: runRules(revision, last).filter(counts) }
+    : close(revision, last, rereading);
+  const faults = closed.faults.concat(checkStillDetectable(closed, rereading));
   return { revision: closed.revision, faults, body: asObject(closed.revision.transcript.root) };
 }
 
 /** A finished log ends on the assistant. Where the model refuses that, a short user turn makes a request of it. */
-function close(revision: Revision, options: Context): Repaired {
+function close(revision: Revision, options: Context, rereading: Context): Repaired {
   const faults = runRules(revision, options);
   const { messages } = revision.transcript;
-  const last = messages.at(-1);
-  const refusal = faults.find((each) => last?.role === 'assistant' && each.at === last && fails(each, options));
+  if (messages.at(-1)?.role !== 'assistant') return { revision, faults };
+  // A body of plain text can pass for another format's, whose rules then judge its ending.
+  const detected = asDetected(revision, rereading) ?? revision;
+  const refusal =
+    refusalOfEnding(revision, options, faults) ??
+    (detected === revision ? undefined : refusalOfEnding(detected, rereading, runRules(detected, rereading)));
   if (!refusal) return { revision, faults };
   const closed = revision.apply([insertMessage(messages.length, 'user', USER_FILLER)], refusal.check.rule.name);
   return { revision: closed, faults: runRules(closed, options) };
+}
+
+function refusalOfEnding({ transcript }: Revision, options: Context, faults: RatedFault[]): RatedFault | undefined {
+  return faults.find((each) => each.at === transcript.messages.at(-1) && fails(each, options));
 }
 
 /** Warns if a record of preference data has answers beside its history, since only the history is converted. */

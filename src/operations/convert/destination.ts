@@ -29,9 +29,11 @@ export interface Destination {
   reading: Context;
   repairing: readonly Context[];
   judging: Context;
+  /** The options of the next command that reads the output. It knows no target but the one that the user names. */
+  rereading: Context;
 }
 
-/** Bedrock serves many. */
+/** The family of models that each host serves. Bedrock is left out, since it serves many. */
 const FAMILIES: Partial<Record<TargetName, Model['family']>> = {
   openai: 'openai',
   anthropic: 'claude',
@@ -61,6 +63,7 @@ export function destinationOf(options: Context<ConvertOptions>): Destination {
     reading: { ...options, model: undefined, target: undefined, thinking: 'keep' },
     repairing: target ? [judging] : [...hosts.map((host) => ({ ...judging, target: host })), judging],
     judging,
+    rereading: { ...judging, target: options.target },
   };
 }
 
