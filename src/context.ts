@@ -125,6 +125,7 @@ const position: ValueType = {
   },
 };
 
+const someText = valueType('a string that is not empty', (value) => typeof value === 'string' && value !== '');
 const modelName = valueType(
   "a model's name, such as gpt-5",
   (value) => typeof value === 'string' && value !== '',
@@ -394,11 +395,21 @@ const GROUPS: readonly OptionGroup[] = [
         help: 'only what is near a line; 12:3 is message 3 of the conversation on line 12',
       },
       faults: { type: boolean, flag: '--faults', help: 'only the faults, each with what is near it' },
+      grep: {
+        type: someText,
+        flag: '--grep <text>',
+        help: 'only the messages that hold this text, in any case',
+      },
+      tail: {
+        type: count(1),
+        flag: '--tail <count>',
+        help: 'only the last so many messages of each conversation, or the last matches or faults',
+      },
       context: {
         type: count(),
         config: true,
         flag: '-C, --context <messages>',
-        help: 'how many messages count as near (default: 5, or 2 for --faults)',
+        help: 'how many messages count as near (default: 5 for --around, 2 for --faults, else 0)',
       },
       full: { type: boolean, flag: '--full', help: 'print whole contents, and call ids' },
     },
@@ -468,7 +479,7 @@ const GROUPS: readonly OptionGroup[] = [
         flag: '--verify',
         help: 'check the trails that are given as input: their chains, and their own sense',
       },
-      trailKey: { type: valueType('a string that is not empty', (value) => typeof value === 'string' && value !== '') },
+      trailKey: { type: someText },
     },
   },
   {

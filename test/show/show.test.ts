@@ -1,7 +1,9 @@
-import { readdirSync } from 'node:fs';
+import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
 import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
+import { stats } from '../../src/api/index.js';
 import { wrap } from '../../src/cli/views/fit.js';
 import { convopack, jsonl, scratch } from '../cli.js';
 import { inTerminal, noTerminal } from '../interactive/terminal.js';
@@ -104,6 +106,73 @@ describe('--faults', () => {
       stderr: 'No faults in 1 conversation in 1 file.\n',
     });
   });
+});
+
+describe('--tail', () => {
+  test('shows the last messages of each conversation, and how many came before', () => {
+    const run = show(jsonl([{ messages: chat(30) }, { messages: chat(2) }]), ['--tail', '3']);
+    expect(saidIn(run)).toEqual([28, 29, 30, 1, 2]);
+    expect(run.stdout.match(/⋮.*/g)).toEqual(['⋮ 27 messages']);
+  });
+
+  test('keeps damage that follows the last message, and does not count it as one', () => {
+    const run = show(`${jsonl(chat(5))}{"role":"user","cont\n`, ['--tail', '1']);
+    expect([saidIn(run), run.stdout.includes('unreadable-line')]).toEqual([[5], true]);
+  });
+
+  test.each(['0', '-1', 'x'])('refuses %s', (count) => {
+    expect(show(jsonl(chat(3)), ['--tail', count])).toMatchObject({ status: 2, stdout: '' });
+  });
+});
+
+describe('--grep', () => {
+  test('shows the messages that hold the text, in any case, with -C and --tail', () => {
+    const grep = (...args) => saidIn(show(jsonl(chat(30)), ['--grep', ...args]));
+    expect(grep('SAID 3')).toEqual([3, 30]);
+    expect(grep('said 3', '-C', '1')).toEqual([2, 3, 4, 29, 30]);
+    expect(grep('said 2', '--tail', '2')).toEqual([28, 29]);
+  });
+
+  test('takes its text as it is, and says when nothing holds it', () => {
+    expect(show(jsonl([user('a(b.c'), user('a(bxc')]), ['--grep', '(b.c']).stdout).not.toContain('bxc');
+    expect(show(jsonl(chat(2)), ['--grep', 's.id'])).toMatchObject({
+      status: 0,
+      stdout: '',
+      stderr: 'No matches in 1 conversation in 1 file.\n',
+    });
+  });
+
+  test('finds arguments, tool names and ids, and brings a deep match into view', () => {
+    const deep = `${'calm sea\n'.repeat(2000)}a gale\nwarning stands`;
+    const input = jsonl([user('Tides?'), calling(call('call_7', 'Brest')), result('call_7', deep)]);
+    const rows = (text) => Array.from(show(input, ['--grep', text]).stdout.matchAll(/^ +(\d) /gm), ([, line]) => line);
+    expect(['brest', 'call_7', 'tides', 'gale'].map((text) => rows(text).join())).toEqual(['2', '2,3', '1,2', '3']);
+    expect(show(input, ['--grep', 'gale warning']).stdout).toMatch(/→ …\w.* a gale warning stands/);
+  });
+
+  test('marks the match in colour', () => {
+    const run = convopack(['show', '--grep', 'ID'], { input: jsonl(chat(1)), env: { FORCE_COLOR: '1' } });
+    expect(run.stdout).toContain('sa\x1b[7mid\x1b[27m 1.');
+  });
+});
+
+test('a long conversation is drawn whole and in order, with its count after the last row', () => {
+  const input = jsonl([{ messages: chat(1) }, { messages: chat(2500) }, { messages: chat(2) }]);
+  const run = show(input);
+  expect(saidIn(run)).toEqual([1, ...chat(2500).map((_, index) => index + 1), 1, 2]);
+  const { tokens } = stats(chat(2500));
+  expect(run.stdout).toContain(
+    `said 2500.\nopenai-chat · 2,500 messages · ~${tokens.toLocaleString('en')} tokens\n\n<`,
+  );
+});
+
+test('a long path breaks after a folder, and the facts between two of them', () => {
+  const [folder, name] = ['f'.repeat(30), `${'n'.repeat(30)}.jsonl`];
+  const cwd = scratch();
+  mkdirSync(join(cwd, folder));
+  writeFileSync(join(cwd, folder, name), jsonl(TANGLED));
+  const { stdout } = convopack(['show', `${folder}/${name}`], { cwd, env: { COLUMNS: '40' } });
+  expect(stdout.split('\n').slice(0, 3)).toEqual([`${folder}/`, name, 'openai-chat · 6 messages · 3 calls']);
 });
 
 test('--full prints every word, line break and id', () => {

@@ -1,14 +1,16 @@
 import { Chalk } from 'chalk';
 import type { Command } from 'commander';
 import { parseChunk } from '../../document/sections.js';
+import { standardOutput } from '../../node/output.js';
 import type { TrailFilter } from '../../operations/trail/calls.js';
 import { ConvopackError } from '../../util/errors.js';
+import { safeLines } from '../../util/escape.js';
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
 import { type CommonSettings, describeTotals, exitCodeOf, inputsNamed, type Job, type Outcome, scan } from '../scan.js';
 import { isTerminal, paintFor, print, say, terminalWidth } from '../terminal.js';
 import { areTrails, showTrails } from '../trails.js';
-import type { Narrowing } from '../views/timeline/section.js';
+import type { Narrowing } from '../views/timeline/narrow.js';
 
 export function register(program: Command): void {
   const command = program.command('show').description('draw the conversation, with its pairs and faults');
@@ -19,6 +21,8 @@ export function register(program: Command): void {
   withExamples(
     command,
     'convopack show session.jsonl',
+    'convopack show --tail 20 latest',
+    'convopack show --grep ENOENT -C 1 logs/',
     'convopack show --faults logs/',
     'convopack show --around 120 --full -C 0 session.jsonl',
   );
@@ -32,25 +36,35 @@ function pageWidth(): number {
 
 async function run(names: string[], settings: ShowSettings): Promise<number> {
   const inputs = await inputsNamed(names);
-  if (await areTrails(inputs, settings)) return showTrails(inputs, settings);
+  if (await areTrails(inputs, settings)) {
+    const flag = (['grep', 'tail'] as const).find((name) => settings[name] !== undefined);
+    if (flag)
+      throw new ConvopackError(`--${flag} is for conversations: narrow a trail with --run, --scope or --principal`);
+    return showTrails(inputs, settings);
+  }
   let drawn = false;
   const totals = await scan(inputs, job, settings, () => ({
-    take({ timelines }) {
-      if (timelines.length === 0) return;
-      print(`${drawn ? '\n' : ''}${timelines.join('\n')}`);
-      drawn = true;
+    take({ bytes, rest = [] }) {
+      // Every timeline opens with a blank line, which the first does not need.
+      standardOutput.write(drawn ? bytes : bytes.subarray(1));
+      drawn ||= bytes.length > 0;
+      for (const text of rest) print(text);
     },
   }));
-  const { around, faults, quiet } = settings;
-  if (drawn || totals.conversations === 0) return exitCodeOf(totals, false);
-  if (around && !faults) {
+  if (!drawn && totals.conversations > 0) explainNothing(settings, describeTotals(totals));
+  return exitCodeOf(totals, false);
+}
+
+function explainNothing({ around, faults, grep, quiet }: ShowSettings, read: string): void {
+  if (around && !faults && grep === undefined) {
     const message = around.message === undefined ? '' : `message ${around.message} of a `;
     throw new ConvopackError(
       `there is no ${message}conversation on line ${around.line}: leave out --around to see all`,
     );
   }
-  if (!quiet) say(around ? `No faults near line ${around.line}.` : `No faults in ${describeTotals(totals)}.`);
-  return exitCodeOf(totals, false);
+  const wanted = faults ? 'faults' : grep === undefined ? 'messages' : 'matches';
+  const matching = faults && grep !== undefined ? ' that match' : '';
+  if (!quiet) say(`No ${wanted}${matching} ${around ? `near line ${around.line}` : `in ${read}`}.`);
 }
 
 interface ShowSettings extends CommonSettings, TrailFilter, Narrowing {
@@ -60,21 +74,39 @@ interface ShowSettings extends CommonSettings, TrailFilter, Narrowing {
 }
 
 interface Shown extends Outcome {
-  timelines: string[];
+  bytes: Uint8Array;
+  /** What follows, from the first long conversation on. It is drawn while it is printed, so only the main thread gives it. */
+  rest?: Iterable<string>;
 }
 
 export const job: Job<ShowSettings, Shown> = {
   name: 'show',
   threaded: true,
   async run(chunk, settings) {
-    const { drawSection } = await import('../views/timeline/section.js');
+    const { isMainThread } = await import('node:worker_threads');
+    const { isLong, textsOf, timelinesOf } = await import('../views/timeline/section.js');
+    const { soughtBy } = await import('../views/timeline/narrow.js');
     const { width, full, coloured } = settings;
-    const look = { width, full, paint: new Chalk({ level: coloured ? 1 : 0 }) };
-    const outcome: Shown = { conversations: 0, timelines: [] };
+    const look = { width, full, paint: new Chalk({ level: coloured ? 1 : 0 }), sought: soughtBy(settings) };
+    let conversations = 0;
+    let text = '';
+    const later: Iterable<string>[] = [];
     for (const section of parseChunk(chunk, settings, true)) {
-      outcome.conversations += section.conversations.length;
-      for (const timeline of drawSection(section, settings, look)) outcome.timelines.push(timeline);
+      conversations += section.conversations.length;
+      for (const timeline of timelinesOf(section, settings)) {
+        const pieces = textsOf(timeline, look);
+        if (later.length > 0) later.push(['\n'], pieces);
+        else {
+          text += '\n';
+          if (isMainThread && isLong(timeline)) later.push(pieces);
+          else for (const piece of pieces) text += piece;
+        }
+      }
     }
-    return outcome;
+    return { conversations, bytes: Buffer.from(safeLines(text)), rest: later.length > 0 ? chained(later) : undefined };
   },
 };
+
+function* chained<T>(lists: readonly Iterable<T>[]): Generator<T> {
+  for (const list of lists) yield* list;
+}

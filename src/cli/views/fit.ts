@@ -2,20 +2,38 @@ import stringWidth from 'string-width';
 import { getOrCreate, lazy } from '../../util/collections.js';
 
 const NOT_ASCII = /[^ -~]/;
-/** No character that a terminal draws in one column is longer than this. */
-const UNITS_PER_COLUMN = 8;
+/** No character that a terminal draws as one is longer than this many code units. */
+const LONGEST_CHARACTER = 32;
 const segmenter = lazy(() => new Intl.Segmenter());
 const widths = new Map<string, number>();
+const unitWidths = new Map<number, number>();
+const JOINS = -1;
+
+/** The width of a code unit that is always a character by itself, or else `JOINS`. Nearly all are, and skip the slow segmenter. */
+function widthAlone(code: number): number {
+  if (code >= 0x20 && code < 0x7f) return 1;
+  return getOrCreate(unitWidths, code, () => {
+    const unit = String.fromCharCode(code);
+    const standsAlone = unit.isWellFormed() && [...segmenter().segment(`a${unit}${unit}a`)].length === 4;
+    return standsAlone ? stringWidth(unit) : JOINS;
+  });
+}
 
 /** The length of the longest start of the text that fits, and at least one character. */
 function lengthWithin(text: string, columns: number): number {
   if (!NOT_ASCII.test(text.slice(0, columns + 1))) return Math.min(text.length, Math.max(columns, 1));
-  let used = 0;
   let length = 0;
-  for (const { segment } of segmenter().segment(text.slice(0, (columns + 2) * UNITS_PER_COLUMN))) {
-    used += getOrCreate(widths, segment, stringWidth);
+  for (let used = 0; length < text.length; ) {
+    let width = widthAlone(text.charCodeAt(length));
+    let units = 1;
+    if (width === JOINS || (length + 1 < text.length && widthAlone(text.charCodeAt(length + 1)) === JOINS)) {
+      const rest = text.slice(length, length + LONGEST_CHARACTER);
+      const character = segmenter().segment(rest).containing(0)?.segment ?? rest;
+      [width, units] = [getOrCreate(widths, character, stringWidth), character.length];
+    }
+    used += width;
     if (used > columns && length > 0) break;
-    length += segment.length;
+    length += units;
   }
   return length;
 }
@@ -42,6 +60,17 @@ export function wrap(text: string, columns: number, maxRows = Number.POSITIVE_IN
 
 /** Rows of our own prose, where the space at a break need not be kept. */
 export const wrapProse = (text: string, columns: number): string[] => wrap(text, columns).map((row) => row.trimEnd());
+
+/** Joins items into as few rows as fit, and breaks one only if it is longer than a row. */
+export function fill(items: readonly string[], separator: string, columns: number): string[] {
+  const rows: string[] = [];
+  for (const item of items) {
+    const joined = `${rows.at(-1)}${separator}${item}`;
+    if (rows.length > 0 && lengthWithin(joined, columns) === joined.length) rows[rows.length - 1] = joined;
+    else rows.push(...wrapProse(item, columns));
+  }
+  return rows;
+}
 
 /** Lines up cells. `alignment` has `l` or `r` for each column. Colours and wide characters are allowed for. */
 export function table(rows: readonly (readonly string[])[], alignment: string): string[] {

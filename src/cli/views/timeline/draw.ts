@@ -4,10 +4,10 @@ import { codec } from '../../../document/bytes.js';
 import type { TokenCounter } from '../../../model/counter.js';
 import type { Revision } from '../../../model/revision.js';
 import type { Message, Part } from '../../../model/transcript.js';
-import { lazy, sum } from '../../../util/collections.js';
+import { lazy } from '../../../util/collections.js';
 import { counted } from '../../terminal.js';
 import { aside, captionOf } from './captions.js';
-import type { Entry, Mark } from './entries.js';
+import { type Entry, type Mark, roleOf, tokensOf } from './entries.js';
 import { type Look, type Margin, Page } from './page.js';
 import { ALONE, type Joint, railOf } from './rail.js';
 
@@ -21,15 +21,21 @@ export interface Scene {
 }
 
 const FAULT_ROWS = 8;
+const BATCH_ROWS = 400;
 
 export function drawTimeline(scene: Scene, look: Look): string[] {
+  return [...drawInBatches(scene, look)].flat();
+}
+
+/** Gives the rows some hundreds at a time, and counts and draws each batch only when it is asked for. */
+export function drawInBatches(scene: Scene, look: Look): Generator<string[]> {
   return new Drawing(scene, look).draw();
 }
 
 /** Whether the messages are all on one line, so that a line number does not tell them apart. */
 export function sharesLine(entries: readonly Entry[]): boolean {
-  const lines = entries.flatMap(({ line, message }) => (message ? line : []));
-  return lines.length > 1 && lines.every((line) => line === lines[0]);
+  const messages = entries.filter(({ message }) => message);
+  return messages.length > 1 && messages.every(({ line }) => line === messages[0]?.line);
 }
 
 class Drawing {
@@ -46,23 +52,24 @@ class Drawing {
     this.page = new Page(look, widest);
   }
 
-  draw(): string[] {
+  *draw(): Generator<string[]> {
     const { entries, shown, conversation } = this.scene;
     if (conversation) this.page.header('line');
     if (!shown) this.drawTools();
-    let hidden: Message[] = [];
+    let hidden = 0;
     for (const entry of entries) {
       if (shown?.has(entry) === false) {
-        if (entry.message) hidden.push(entry.message);
+        if (entry.message) hidden++;
         continue;
       }
+      if (this.page.rows.length >= BATCH_ROWS) yield this.page.rows.splice(0);
       this.drawGap(hidden);
-      hidden = [];
+      hidden = 0;
       if (entry.message) this.drawMessage(entry, entry.message);
       else this.drawLoose(entry);
     }
     this.drawGap(hidden);
-    return this.page.rows;
+    yield this.page.rows;
   }
 
   private placeOf({ line, message }: Entry): string {
@@ -81,8 +88,8 @@ class Drawing {
     this.page.add({ place, role: 'tools', tokens: counter.tools(revision.transcript) }, aside('', body));
   }
 
-  private drawGap(hidden: readonly Message[]): void {
-    if (hidden.length > 0) this.page.add({}, aside('', `⋮ ${counted(hidden.length, 'message')}`));
+  private drawGap(hidden: number): void {
+    if (hidden > 0) this.page.add({}, aside('', `⋮ ${counted(hidden, 'message')}`));
   }
 
   private drawMessage(entry: Entry, message: Message): void {
@@ -94,15 +101,15 @@ class Drawing {
     let margin: Margin = {
       place: this.placeOf(entry),
       role: roleOf(message),
-      tokens: counter.framing(message) + sum(parts, counter.part),
+      tokens: tokensOf(entry, counter),
       pointed: entry === pointed,
     };
     if (parts.length === 0) this.page.add(margin, aside('', '(no content)'));
     let { line } = entry;
     let joint: Joint = { first: '', rest: '' };
     for (const part of parts) {
-      const own = revision.positionOf(part).line ?? line;
-      if (own !== line && !margin.place) [margin, line] = [{ place: String(own) }, own];
+      const own = margin.place ? line : (revision.positionOf(part).line ?? line);
+      if (own !== line) [margin, line] = [{ place: String(own) }, own];
       joint = this.rail()?.get(part) ?? joint;
       const marks = entry.marks.filter(({ at }) => at === part);
       const first = (joint.first === ALONE && marks.length > 0 ? paint.red : paint.cyan)(joint.first);
@@ -138,11 +145,4 @@ class Drawing {
       this.page.add(index === 0 ? margin : {}, { ...caption, faint: false, rows: FAULT_ROWS }, rail);
     });
   }
-}
-
-/** Several formats send results and a client's own text as the user's, which would mislead a reader. */
-function roleOf({ role, injected, parts }: Message): Margin['role'] {
-  if (role !== 'user') return role;
-  if (parts.length > 0 && parts.every(({ kind }) => kind === 'result')) return 'tool';
-  return injected ? 'context' : role;
 }

@@ -2,11 +2,12 @@
 
 import { byLine } from '../../../document/findings.js';
 import type { Line } from '../../../document/lines.js';
+import type { TokenCounter } from '../../../model/counter.js';
 import { isPart, messageOf } from '../../../model/edits.js';
 import type { Revision } from '../../../model/revision.js';
 import type { Finding } from '../../../model/rule.js';
-import { allMessages, type Message, type Part } from '../../../model/transcript.js';
-import { append, binarySearchMax, groupBy } from '../../../util/collections.js';
+import { allMessages, type Message, type Part, type Role } from '../../../model/transcript.js';
+import { append, binarySearchMax, groupBy, sum } from '../../../util/collections.js';
 
 /** A fault, with what it is drawn under. */
 export interface Mark {
@@ -25,6 +26,21 @@ export interface Entry {
   marks: Mark[];
   /** A line that the user asked for, and that holds no message of the conversation. */
   outside?: Line;
+  /** The message's count, once `tokensOf` has been asked for it. */
+  tokens?: number;
+}
+
+export function tokensOf(entry: Entry, counter: TokenCounter): number {
+  const { message } = entry;
+  entry.tokens ??= message ? counter.framing(message) + sum(message.parts, counter.part) : 0;
+  return entry.tokens;
+}
+
+/** Several formats send results and a client's own text as the user's, which would mislead a reader. */
+export function roleOf({ role, injected, parts }: Message): Role | 'context' {
+  if (role !== 'user') return role;
+  if (parts.length > 0 && parts.every(({ kind }) => kind === 'result')) return 'tool';
+  return injected ? 'context' : role;
 }
 
 export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]): Entry[] {
@@ -32,7 +48,9 @@ export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]
     line: revision?.positionOf(message.index < 0 ? message.parts[0] : message).line ?? 1,
     message,
     marks: [],
+    tokens: undefined,
   }));
+  if (marks.length === 0) return entries;
   const byMessage = new Map(entries.map((entry) => [entry.message, entry]));
   const loose = new Map<number, Mark[]>();
   for (const mark of marks) {

@@ -1,5 +1,6 @@
 /** The columns of a timeline: place, role, tokens, and content that wraps in what is left. */
 import type { Role } from '../../../model/transcript.js';
+import { getOrCreate } from '../../../util/collections.js';
 import { figure, type Paint, safe } from '../../terminal.js';
 import { clip, wrap } from '../fit.js';
 import type { Caption } from './captions.js';
@@ -9,6 +10,8 @@ export interface Look {
   paint: Paint;
   /** Set to print contents whole, with their own line breaks. */
   full?: boolean;
+  /** What the user is searching for. It is brought into view, and stands out. */
+  sought?: RegExp;
 }
 
 export interface Margin {
@@ -25,11 +28,15 @@ const TOKENS_WIDTH = 'tokens'.length;
 /** With less room than this beside the margin, content goes under it. */
 const LEAST_CONTENT = 32;
 const STACKED_INDENT = 2;
-/** A preview is made from this many characters, which is enough however much of them is white space. */
+/** A preview is made from at most this many characters, which is enough however much of them is white space. */
 const PREVIEW_LENGTH = 4000;
+/** How many characters are shown before a match that lies deep in a text. */
+const BEFORE_MATCH = 24;
 
 export class Page {
   readonly rows: string[] = [];
+  private readonly blank: string;
+  private readonly roles = new Map<Margin['role'], string>();
   private readonly stacked: boolean;
   private readonly indent: number;
 
@@ -40,6 +47,7 @@ export class Page {
     const marginWidth = 1 + placeWidth + 2 + ROLE_WIDTH + 1 + TOKENS_WIDTH + 2;
     this.stacked = look.width - marginWidth < LEAST_CONTENT;
     this.indent = this.stacked ? STACKED_INDENT : marginWidth;
+    this.blank = ' '.repeat(this.indent);
   }
 
   header(place: string): void {
@@ -48,34 +56,51 @@ export class Page {
   }
 
   /** `first` and `rest` are the rail beside the first row and the others, already painted. */
-  add(margin: Margin, { lead, colour, body, faint, rows }: Caption, first = '', rest = first): void {
-    const { paint, width, full } = this.look;
-    const columns = Math.max(4, width - this.indent - (first ? 2 : 0));
-    const opening = safe(lead);
-    const lines = full ? body.trimEnd().split(/\r?\n/) : [preview(body)];
-    const texts = lines.flatMap((line, index) => {
-      const text = safe(line.replaceAll('\t', '    '));
-      return wrap(index === 0 && opening ? `${opening} ${text}` : text, columns, full ? undefined : rows);
-    });
-    const blank = ' '.repeat(this.indent);
+  add(margin: Margin, caption: Caption, first = '', rest = first): void {
+    const { paint, width } = this.look;
+    const lead = safe(caption.lead);
     if (this.stacked && margin.place) this.rows.push(this.heading(margin));
-    let leadLeft = opening.length;
-    texts.forEach((text, index) => {
-      const [own, logged] = [text.slice(0, leadLeft), text.slice(leadLeft).trimEnd()];
+    let left = this.stacked ? this.blank : this.margin(margin);
+    let rail = first;
+    let leadLeft = lead.length;
+    for (const text of this.textsOf(lead, caption, Math.max(4, width - this.indent - (first ? 2 : 0)))) {
+      const own = text.slice(0, leadLeft);
+      const logged = this.marked(text.slice(leadLeft).trimEnd());
+      const words = (own && paint[caption.colour](this.marked(own))) + (caption.faint ? paint.dim(logged) : logged);
+      const row = `${left}${rail && `${rail} `}${words}`;
+      this.rows.push(logged ? row : row.trimEnd());
       leadLeft -= own.length;
-      const rail = index === 0 ? first : rest;
-      const left = index === 0 && !this.stacked ? this.margin(margin) : blank;
-      this.rows.push(
-        `${left}${rail && `${rail} `}${paint[colour](own)}${faint ? paint.dim(logged) : logged}`.trimEnd(),
-      );
-    });
+      left = this.blank;
+      rail = rest;
+    }
+  }
+
+  private textsOf(lead: string, { body, rows }: Caption, columns: number): string[] {
+    const { full, sought } = this.look;
+    const opening = lead && `${lead} `;
+    if (full) {
+      const lines = body.trimEnd().replaceAll('\t', '    ').split(/\r?\n/);
+      return lines.flatMap((line, index) => wrap((index === 0 ? opening : '') + safe(line), columns));
+    }
+    const match = sought ? body.search(sought) : -1;
+    const height = match === -1 ? rows : Math.max(rows, 3);
+    return wrap(
+      opening + safe(preview(match > BEFORE_MATCH ? from(body, match) : body, height * columns)),
+      columns,
+      height,
+    );
+  }
+
+  private marked(text: string): string {
+    const { sought, paint } = this.look;
+    return sought ? text.replace(sought, (match) => paint.inverse(match)) : text;
   }
 
   private margin({ place = '', role, tokens, pointed }: Margin): string {
     const { paint } = this.look;
     const count = tokens === undefined ? '' : tokens < 100_000 ? figure(tokens) : `${Math.round(tokens / 1000)}k`;
     const number = (pointed ? paint.bold : paint.dim)(`${pointed ? '>' : ' '}${place.padStart(this.placeWidth)}`);
-    const name = this.paintFor(role)((role ?? '').padEnd(ROLE_WIDTH));
+    const name = getOrCreate(this.roles, role, () => this.paintFor(role)((role ?? '').padEnd(ROLE_WIDTH)));
     return `${number}  ${name} ${paint.dim(count.padStart(TOKENS_WIDTH))}  `;
   }
 
@@ -90,8 +115,21 @@ export class Page {
   }
 }
 
-function preview(text: string): string {
+/** The start of a text as one line that overflows so many columns, if the text can. It reads no more than it needs. */
+function preview(text: string, columns: number): string {
   const start = text.trimStart();
-  const more = start.length > PREVIEW_LENGTH ? '…' : '';
-  return start.slice(0, PREVIEW_LENGTH).replace(/\s+/g, ' ').trimEnd() + more;
+  for (let length = columns + 32; ; length *= 4) {
+    const line = start
+      .slice(0, length)
+      .replace(/\s{2,}|[^\S ]/g, ' ')
+      .trimEnd();
+    if (length >= start.length) return line;
+    if (line.length > columns + 1 || length >= PREVIEW_LENGTH) return `${line.replace(/[\ud800-\udbff]$/, '')}…`;
+  }
+}
+
+/** The text from the first word that starts shortly before a match. */
+function from(text: string, match: number): string {
+  const before = text.slice(match - BEFORE_MATCH, match);
+  return `…${before.slice(before.search(/\s|$/)).trimStart()}${text.slice(match)}`;
 }

@@ -9,22 +9,25 @@ import type { Revision } from '../../../model/revision.js';
 import { recordedError } from '../../../rules/recorded-error.js';
 import { findingOf, runRules } from '../../../rules/validate.js';
 import { sum } from '../../../util/collections.js';
-import { counted, placeOf, safe } from '../../terminal.js';
-import { wrap, wrapProse } from '../fit.js';
-import { drawTimeline, type Scene, sharesLine } from './draw.js';
-import { type Entry, entriesOf, entryAt, type Mark, near, withLoose } from './entries.js';
+import { counted, figure, placeOf, safe } from '../../terminal.js';
+import { fill } from '../fit.js';
+import { drawInBatches, type Scene } from './draw.js';
+import { type Entry, entriesOf, entryAt, type Mark, tokensOf, withLoose } from './entries.js';
+import { type Narrowing, narrow } from './narrow.js';
 import type { Look } from './page.js';
 
-export interface Narrowing {
-  /** `message` counts from 0, in a conversation that is one line. */
-  around?: { line: number; message?: number };
-  faults?: boolean;
-  context?: number;
+/** A conversation with its faults, or faults alone where a line holds nothing else. */
+export interface Timeline extends Scene {
+  /** The file, and the line unless the conversation is the whole of it. */
+  place: string;
+  marks: readonly Mark[];
 }
 
-const CONTEXT = { around: 5, faults: 2 };
+/** With more entries in view than this, the first rows do not wait for the count of all, which follows the last row. */
+const LONG = 2000;
 
-export function drawSection(section: Section, settings: Narrowing & Context, look: Look): string[] {
+/** The timelines of a section that have something in view. */
+export function timelinesOf(section: Section, settings: Narrowing & Context): Timeline[] {
   const { around } = settings;
   if (around && !holdsLine(section, around.line)) return [];
   const damage = damageOn(section, settings);
@@ -46,17 +49,26 @@ export function drawSection(section: Section, settings: Narrowing & Context, loo
     }
   }
   return timelines.flatMap(({ revision, line, marks, entries }) => {
-    const view = narrow(entries, revision, settings);
-    if (view.shown?.size === 0 || (!revision && entries.length === 0)) return [];
+    const { shown, pointed } = narrow(entries, revision, settings);
+    if (shown?.size === 0 || (!revision && entries.length === 0)) return [];
     const conversation = revision && { revision, counter: settings.counterFor(revision.transcript) };
     const isWholeFile = section.lines.length > 1 && conversations.length === 1;
     const place = placeOf({ file: section.file, line: isWholeFile ? undefined : (line ?? entries[0]?.line) });
-    const rows = [
-      ...heading(place, conversation, marks, look),
-      ...drawTimeline({ conversation, entries, ...view }, look),
-    ];
-    return `${rows.join('\n')}\n`;
+    return { place, marks, conversation, entries, shown, pointed };
   });
+}
+
+export const isLong = ({ entries, shown }: Timeline): boolean => (shown?.size ?? entries.length) > LONG;
+
+/** The text of a timeline under its heading, in pieces of whole lines. */
+export function* textsOf(timeline: Timeline, look: Look): Generator<string> {
+  const { width, paint } = look;
+  const lines = (rows: readonly string[]): string => (rows.length > 0 ? `${rows.join('\n')}\n` : '');
+  const facts = (withTokens: boolean): string => lines(fill(factsOf(timeline, withTokens), ' · ', width));
+  yield lines(fill(timeline.place.split(/(?<=[/\\])/), '', width).map((row) => paint.bold(row)));
+  yield facts(!isLong(timeline));
+  for (const rows of drawInBatches(timeline, look)) yield lines(rows);
+  if (isLong(timeline)) yield facts(true);
 }
 
 export function damageOn(section: Section, options: Context): Mark[] {
@@ -82,38 +94,32 @@ function holdsLine({ lines }: Section, number: number): boolean {
   return !!first && !!last && first.number <= number && number <= last.number + countLines(last.bytes.subarray(0, -1));
 }
 
-function narrow(
-  entries: readonly Entry[],
-  revision: Revision | undefined,
-  { around, faults, context }: Narrowing,
-): Pick<Scene, 'shown' | 'pointed'> {
-  let view: Pick<Scene, 'shown' | 'pointed'> = {};
-  if (around && (around.message !== undefined || !sharesLine(entries))) {
-    const pointed = sharesLine(entries)
-      ? entries.find(({ message }) => message?.index === around.message)
-      : entryAt(entries, around.line);
-    view = { pointed, shown: near(entries, new Set([pointed]), context ?? CONTEXT.around, revision) };
-  }
-  if (!faults) return view;
-  const faulty = entries.filter((entry) => entry.marks.length > 0 && view.shown?.has(entry) !== false);
-  return { ...view, shown: near(entries, new Set(faulty), context ?? CONTEXT.faults, revision) };
-}
-
-function heading(place: string, conversation: Scene['conversation'], marks: Mark[], { width, paint }: Look): string[] {
-  const tally = (severity: string): string | false => {
+/** What a heading says of a timeline. */
+export function factsOf({ conversation, entries, marks }: Timeline, withTokens: boolean): string[] {
+  const faults = ['error', 'warning'].map((severity) => {
     const count = sum(marks, ({ finding }) => Number(finding.severity === severity));
-    return count > 0 && counted(count, severity);
-  };
-  const facts = [...(conversation ? factsOf(conversation) : []), tally('error'), tally('warning')].filter(Boolean);
-  return [...wrap(place, width).map((row) => paint.bold(row)), ...wrapProse(facts.join(' · '), width)];
-}
-
-function factsOf({ revision: { transcript, pairing }, counter }: NonNullable<Scene['conversation']>): string[] {
+    return count > 0 ? counted(count, severity) : '';
+  });
+  if (!conversation) return faults.filter(Boolean);
+  const { revision, counter } = conversation;
+  const { transcript, pairing } = revision;
+  const logged = transcript.loggedContext?.();
   return [
     transcript.format.name,
     safe(transcript.model ?? ''),
     counted(transcript.messages.length, 'message'),
     pairing.exchanges.length > 0 ? counted(pairing.exchanges.length, 'call') : '',
-    `${counter.isExact(transcript) ? '' : '~'}${counted(counter.total(transcript), 'token')}`,
-  ];
+    withTokens ? `${counter.isExact(transcript) ? '' : '~'}${counted(totalOf(conversation, entries), 'token')}` : '',
+    logged ? `context ${figure(logged)} as logged` : '',
+    ...faults,
+  ].filter(Boolean);
+}
+
+/** The counter's total, from the entries' own counts so that no message is counted twice. */
+function totalOf(
+  { revision: { transcript }, counter }: NonNullable<Scene['conversation']>,
+  entries: readonly Entry[],
+): number {
+  if (counter.render(transcript)) return counter.total(transcript);
+  return counter.perRequest + counter.tools(transcript) + sum(entries, (entry) => tokensOf(entry, counter));
 }
