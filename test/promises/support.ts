@@ -14,7 +14,6 @@ export const forAll = (runs, ...property) =>
 export const forAllAsync = (runs, ...property) =>
   fc.assert(fc.asyncProperty(...property), { seed: SEED, numRuns: Math.ceil(runs * SCALE) });
 
-export const TARGETS = ['openai', 'anthropic', 'gemini', 'vertex', 'bedrock', 'mistral', 'deepseek', 'portable'];
 export const sometimes = (...values) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });
 
 /** Faults for which no fix can be known. */

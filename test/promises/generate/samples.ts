@@ -64,6 +64,7 @@ function sampleOf(dialect, { plan, harms, envelope, model }) {
   const list = dialect.spell(script);
   const input = wrap(list, dialect, model, providers.preamble(script));
   return {
+    name: dialect.name ?? dialect.format,
     format: dialect.format,
     model: isRequest ? model : undefined,
     input,

@@ -1,6 +1,6 @@
 /**
  * A script as a coding agent logs it. `sent` gives the history that the client would rebuild from the records, in the
- * format `format`, which is what the judge reads.
+ * format `format`, which is what the judge reads. `name` is the session's own format.
  */
 import { anthropicBlock, history, only, responses, textOf } from './providers.js';
 
@@ -15,6 +15,7 @@ function branchOf(records, idKey, parentKey) {
 }
 
 export const claudeCode = {
+  name: 'claude-code',
   format: 'anthropic',
   can: { think: true, search: true, returnImages: true, reuseIds: false },
   spell: (entries) =>
@@ -37,6 +38,7 @@ export const claudeCode = {
 };
 
 export const codex = {
+  name: 'codex',
   format: 'openai-responses',
   can: { think: true, search: true, returnImages: true },
   spell(entries) {
@@ -88,6 +90,7 @@ function piSent({ role, content, toolCallId, isError }) {
 }
 
 export const pi = {
+  name: 'pi',
   format: 'anthropic',
   can: { think: true, showImages: false },
   spell: (entries) => [
@@ -143,6 +146,7 @@ function copilotSent({ type, data }) {
 }
 
 export const copilot = {
+  name: 'copilot',
   format: 'openai-chat',
   can: { think: true, showImages: false },
   spell(entries) {
@@ -211,6 +215,7 @@ const GEMINI_HEADER = { sessionId: 's1', projectHash: 'h1' };
 
 /** Each reply is written twice, and every other one is patched as a resume does it. */
 export const geminiCli = {
+  name: 'gemini-cli',
   format: 'gemini',
   can: { showImages: false },
   spell(entries) {

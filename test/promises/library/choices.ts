@@ -1,4 +1,4 @@
-/** The options that `repair`, `collapse` and `convert` share, in every combination that the command line accepts. */
+/** The options that the commands which rewrite a history share, in every combination that the command line accepts. */
 import fc from 'fast-check';
 import { expect } from 'vitest';
 import { validate } from '../../../src/api/index.js';
@@ -40,9 +40,15 @@ export const repairChoices = {
   thinking: seldom(fc.constantFrom('strip', 'strip-all', 'keep')),
 };
 
-export const optionsFor = ({ format }, { namesFormat, ...chosen }) => ({
+export const collapseChoices = {
+  readOnly: sometimes('read_file', ['read_file', 'search'], '*'),
+  dropCalls: fc.boolean(),
+  superseded: fc.boolean(),
+};
+
+export const optionsFor = ({ name }, { namesFormat, ...chosen }) => ({
   ...chosen,
-  from: namesFormat ? format : undefined,
+  from: namesFormat ? name : undefined,
 });
 
 export const failing = (findings, { strict }) =>
@@ -53,14 +59,15 @@ export const waives = ({ rules = {}, as, thinking }) =>
   Object.values(rules).some((level) => level !== 'error') || (as ?? 'request') !== 'request' || thinking === 'keep';
 
 /** The output passes validation with the same options, unless the command says that it does not. */
-export function expectKept(sample, options, outcome) {
+export function expectKept(sample, options, outcome, keepsLaterThinking = false) {
   const { output, findings } = outcome;
   if (sample.listIn(output).length > 0 && failing(findings, options).length === 0)
     expect(failing(validate(output, options).findings, options)).toEqual([]);
   expect(JSON.stringify([outcome.edits, findings])).not.toContain('SECRET');
-  if (waives(options)) return;
+  // The judge reads a session as its client would if it healed nothing.
+  if (waives(options) || (sample.isSession && !options.strict)) return;
   // A rule that was raised to an error may have no fix, which the judge knows nothing of.
   const plain = { ...options, rules: undefined };
   const judged = options.rules ? { ...outcome, findings: validate(output, plain).findings } : outcome;
-  expectSound({ ...sample, model: options.model ?? sample.model }, plain, judged);
+  expectSound({ ...sample, model: options.model ?? sample.model }, plain, judged, keepsLaterThinking);
 }

@@ -3,15 +3,10 @@ import { expect, test } from 'vitest';
 import { collapse, repair } from '../../../src/api/index.js';
 import { DIALECTS, samples } from '../generate/samples.js';
 import { lost, reordered } from '../judge/promises.js';
-import { deepFreeze, forAll, sometimes } from '../support.js';
-import { expectKept, optionsFor, repairChoices } from './choices.js';
+import { deepFreeze, forAll } from '../support.js';
+import { collapseChoices, expectKept, optionsFor, repairChoices } from './choices.js';
 
-const choices = fc.record({
-  ...repairChoices,
-  readOnly: sometimes(['read_file', 'search']),
-  dropCalls: fc.boolean(),
-  superseded: fc.boolean(),
-});
+const choices = fc.record({ ...repairChoices, ...collapseChoices });
 
 test.each(DIALECTS)('%s: collapse keeps one copy of everything, and settles in one run', (_, dialect) => {
   forAll(25, samples(dialect), choices, (sample, chosen) => {

@@ -2,7 +2,8 @@ import fc from 'fast-check';
 import { expect } from 'vitest';
 import { BudgetError, packAsync, repair, stats, validate } from '../../../src/api/index.js';
 import { lost, reordered, unasked } from '../judge/promises.js';
-import { deepFreeze, errorsOf, expectSound, sometimes, TARGETS, UNFIXABLE } from '../support.js';
+import { deepFreeze, errorsOf, sometimes, UNFIXABLE } from '../support.js';
+import { collapseChoices, expectKept, optionsFor, repairChoices } from './choices.js';
 
 const everyOther = (units) => units.filter(({ index }) => index % 2 === 1);
 
@@ -13,12 +14,14 @@ const PINS = ['system', 'first-user', 'last-user', 'last', 'tool:search', 0, 1, 
 export const choices = fc.record({
   strategy: strategies,
   pin: fc.option(fc.oneof(fc.constant(['none']), fc.subarray(PINS, { minLength: 1 })), { nil: undefined, freq: 2 }),
-  target: sometimes(...TARGETS),
+  target: repairChoices.target,
   tokenizer: sometimes('approx', 'o200k', 'cl100k'),
 });
 
 /** Every other option that changes the output. Each is drawn by itself, so any combination can come up. */
 export const modes = fc.record({
+  ...repairChoices,
+  ...collapseChoices,
   digest: fc.boolean(),
   summarize: sometimes(() => 'Tides were looked up. '.repeat(20)),
   summaryTokens: sometimes(10, 60),
@@ -27,15 +30,8 @@ export const modes = fc.record({
   stable: sometimes(false, true),
   cacheMarks: sometimes(false, true),
   collapse: sometimes(false, true),
-  superseded: sometimes(false, true),
-  dropCalls: sometimes(false, true),
-  readOnly: sometimes('read_file', '*'),
   reserve: sometimes(7),
   repair: sometimes(false, true),
-  strict: sometimes(false, true),
-  dangling: sometimes('stub', 'drop'),
-  orphans: sometimes('demote', 'drop'),
-  thinking: sometimes('strip', 'strip-all', 'keep'),
   explain: sometimes(true),
 });
 
@@ -63,22 +59,23 @@ function expectNoWorse({ input }, options, { output, findings }) {
   if (findings.length === 0) expect(errorsOf(validate(output, options).findings)).toEqual([]);
 }
 
-export async function expectPacked(sample, chosen, percent) {
+export async function expectPacked(sample, drawn, percent) {
   const { format, input } = sample;
-  const { tokenizer, model, reserve = 0 } = chosen;
-  const count = (value, from) => stats(value, { tokenizer, model, from }).tokens;
+  const chosen = optionsFor(sample, drawn);
+  const { tokenizer, model, reserve = 0, target, as, strict, rules, dangling, orphans, thinking } = chosen;
+  const reading = { tokenizer, model, target, as, from: chosen.from };
+  const count = (value, from = chosen.from) => stats(value, { ...reading, from }).tokens;
   const budget = Math.ceil((count(input) * percent) / 100) + reserve;
   const [packed, options] = await packWithin(deepFreeze(input), { ...chosen, budget });
   const { output } = packed;
-  const { target, strict, dangling, orphans, thinking } = options;
-  const repairing = { target, strict, dangling, orphans, thinking, tokenizer, model };
+  const repairing = { ...reading, strict, rules, dangling, orphans, thinking };
   const keepsFaults = chosen.repair === false && repair(input, repairing).output !== input;
   // A stable cut takes later thinking to be signed for the packed history. The loops of the drop-ins' tests judge that.
   const keepsLaterThinking = (chosen.stable ?? chosen.cacheMarks) && !thinking && !sample.isSession;
   if (keepsFaults) expectNoWorse(sample, repairing, packed);
-  else expectSound(sample, repairing, packed, keepsLaterThinking);
+  else expectKept(sample, repairing, packed, keepsLaterThinking);
   // An orphan that was left unrepaired may be all that remains of a format's marks, so the format is named for it.
-  const from = keepsFaults && !sample.isSession ? format : undefined;
+  const from = keepsFaults && !sample.isSession ? format : chosen.from;
   expect(count(output, from)).toBe(packed.tokens);
   expect(packed.tokens).toBeLessThanOrEqual(options.budget - reserve);
 
@@ -89,5 +86,5 @@ export async function expectPacked(sample, chosen, percent) {
   }
   if (!chosen.pin) expect(lost(input, output, 'Y')).toEqual([]);
   expect(JSON.stringify(await packAsync(input, options))).toBe(JSON.stringify(packed));
-  expect((await packAsync(output, { from, ...options })).edits).toEqual([]);
+  expect((await packAsync(output, { ...options, from })).edits).toEqual([]);
 }
