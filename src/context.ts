@@ -153,6 +153,11 @@ const port: ValueType = {
   expected: 'a port, from 0 to 65535',
   read: (value) => (Number(value) <= 65_535 ? count().read(value) : undefined),
 };
+const reserve: ValueType = {
+  expected: `${tokens.expected}, or auto`,
+  read: (value) => (value === 'auto' ? value : tokens.read(value)),
+  schema: () => ({ anyOf: [{ const: 'auto' }, tokens.schema?.()] }),
+};
 const files: ValueType = { ...names, fromText: (file) => [file] };
 const edits = valueType(
   'the `edits` of pack, repair or collapse',
@@ -210,7 +215,11 @@ const GROUPS: readonly OptionGroup[] = [
         flag: '-b, --budget <tokens>',
         help: "as 8000 or 8k (default: for pack, the model's context window)",
       },
-      reserve: { type: tokens, flag: '--reserve <tokens>', help: 'leave this much of the budget free for the reply' },
+      reserve: {
+        type: reserve,
+        flag: '--reserve <tokens|auto>',
+        help: "leave this much of the budget free for the reply; auto leaves what a session's client sends and its log does not show",
+      },
       strategy: {
         type: strategyName,
         library: either(strategyName, callback),

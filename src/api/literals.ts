@@ -20,5 +20,5 @@ export interface CheckedNames<From extends string, Rule extends string> {
 
 /** Checks the options that `Key` names, each of which is a number of tokens. */
 export type CheckedAmounts<Amount extends string, Key extends string = 'budget'> = {
-  [Name in Key]?: number | OneOf<Amount, TokenAmount>;
+  [Name in Key]?: number | OneOf<Amount, TokenAmount | (Name extends 'reserve' ? 'auto' : never)>;
 };

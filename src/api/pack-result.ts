@@ -3,6 +3,7 @@ import { isContainer, valueAt } from '../json/value.js';
 import type { Context } from '../model/context.js';
 import type { Revision } from '../model/revision.js';
 import type { Message, Transcript } from '../model/transcript.js';
+import { warnOfLoggedContext } from '../operations/pack/logged-context.js';
 import { describeLostSources } from '../operations/pack/lost-sources.js';
 import type { PackOptions } from '../operations/pack/options.js';
 import type { Packed } from '../operations/pack/pack.js';
@@ -27,7 +28,11 @@ export function packResultOf<T>(opened: Opened<T>, packed: Packed, options: Cont
   const { original, transcript } = revision;
   const losses = packed.lostSources > 0 ? [describeLostSources(packed.lostSources, 1)] : [];
   return {
-    ...resultOf(opened, { ...packed, warnings: [...packed.warnings, ...losses] }, options),
+    ...resultOf(
+      opened,
+      { ...packed, warnings: [...packed.warnings, ...losses, ...warnOfLoggedContext(packed, options)] },
+      options,
+    ),
     kept: entriesOf(transcript, transcript.messages) as MessageOf<T>[],
     dropped: entriesOf(original, droppedIn(revision)) as MessageOf<T>[],
     tokens,

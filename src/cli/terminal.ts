@@ -5,8 +5,9 @@ import { Chalk, type ChalkInstance } from 'chalk';
 import type { Position } from '../model/revision.js';
 import { standardOutput, writeAll } from '../node/output.js';
 import { safe, safeLines } from '../util/escape.js';
+import { figure } from '../util/figure.js';
 
-export { safe };
+export { figure, safe };
 
 /** The stream is only touched for a device, because setting it up costs more than a small run. */
 export function isTerminal(descriptor: 0 | 1 | 2): boolean {
@@ -40,9 +41,6 @@ export function say(line: string): void {
 export function print(text: string): void {
   standardOutput.write(safeLines(text));
 }
-
-/** Groups digits by thousands. It avoids `Intl`, whose first use takes longer than a small run. */
-export const figure = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
 
 export const counted = (count: number, noun: string, plural = `${noun}s`): string =>
   `${figure(count)} ${count === 1 ? noun : plural}`;

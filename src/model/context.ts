@@ -51,7 +51,7 @@ export interface RepairOptions extends ValidateOptions {
 /** The options that a caller may write in several ways, in the one form that checking gives them. */
 export interface ParsedOptions {
   budget?: number;
-  reserve?: number;
+  reserve?: number | 'auto';
   summaryTokens?: number;
   maxResult?: number;
   /** The path of the folder that removed texts go to, with its last separator. */

@@ -7,7 +7,7 @@ import type { Edit, NewContent } from './edits.js';
 import type { RequestBuilder } from './request.js';
 import type { Level, Rule } from './rule.js';
 import type { ApiName, HostName, TargetName } from './target.js';
-import type { Call, HistoryRef, Message, Part, Result, Role, Transcript } from './transcript.js';
+import type { Call, HistoryRef, Message, Part, Recount, Result, Role, Transcript } from './transcript.js';
 
 /** How strongly a message speaks for a format. */
 export const Evidence = {
@@ -215,7 +215,7 @@ export interface Writer {
 
 export interface SessionWriter extends Writer {
   /** Lowers the size of the context that a session has logged, by which its client decides to compact. */
-  resetLoggedUsage?(transcript: Transcript, tokens: number): Edit[];
+  resetLoggedUsage?(transcript: Transcript, size: Recount): Edit[];
   /** Brings a mended line to the length in bytes that it had, for a client that indexes its log by offset. */
   padToByteLength?(text: string, length: number): string;
 }

@@ -6,7 +6,7 @@ import { applyEdits } from './apply.js';
 import { type Edit, isPart, messageOf } from './edits.js';
 import { type Format, writerOf } from './format.js';
 import { type Pairing, pair } from './pairing.js';
-import type { Message, Part, Purpose, Transcript } from './transcript.js';
+import type { Message, Part, Purpose, Recount, Transcript } from './transcript.js';
 
 /** A place in the input. `path` is a JSON pointer into the record that starts on `line`, or into the value passed in. */
 export interface Position {
@@ -79,10 +79,10 @@ export class Revision {
     return new Revision(transcript, this.input, this.steps);
   }
 
-  /** Lowers the size that a session has logged to `tokens`. Its client would compact it at once if it kept the old size. */
-  recounted(tokens: number): Revision {
+  /** Lowers the size that a session has logged. Its client would compact it at once if it kept the old size. */
+  recounted(size: Recount): Revision {
     const { format } = this.transcript;
-    const edits = format.kind === 'session' ? format.write?.resetLoggedUsage?.(this.transcript, tokens) : undefined;
+    const edits = format.kind === 'session' ? format.write?.resetLoggedUsage?.(this.transcript, size) : undefined;
     return this.apply(edits ?? [], 'token-count-reset');
   }
 

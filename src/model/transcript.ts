@@ -47,8 +47,26 @@ export interface Transcript extends HistoryRef {
   lastError?: RecordedError;
   /** What the log itself says was billed, for the whole file. */
   usage?(): Usage[];
-  /** The input tokens of the newest request, as the log records them, or 0 if it records none. */
-  loggedContext?(): number;
+  /** The size of the context as the log records it, unless it records none since the client last compacted. */
+  loggedContext?(): LoggedContext | undefined;
+}
+
+export interface LoggedContext {
+  /** The input tokens of the newest request, or the size that an edit has left since. */
+  tokens: number;
+  /** The reply to that request, before which its history ended. Without one, `tokens` covers every message. */
+  reply?: Message;
+  /** Set after an edit, which leaves a size from which the overhead can no longer be worked out. */
+  overhead?: number;
+}
+
+/** The size of a session after an edit, which is to be noted in its log. */
+export interface Recount {
+  tokens: number;
+  /** What the client sends beyond those tokens, such as its system prompt and tools. */
+  overhead: number;
+  /** Set to note it even where the log has a smaller size. */
+  always?: boolean;
 }
 
 /** The messages, after the system prompt if that is a field of the body. */

@@ -41,7 +41,7 @@ export class BudgetError extends ConversationRefusedError {
     reserve = 0,
   ) {
     super(
-      `what must be kept does not fit in ${budget} tokens: the smallest budget that would do is ${needed + reserve}`,
+      `what must be kept does not fit in ${budget} tokens${reserve > 0 ? `, with ${reserve} more in reserve` : ''}: the smallest budget that would do is ${needed + reserve}`,
     );
     this.minimum = needed + reserve;
   }

@@ -3,6 +3,7 @@ import type { ConversationResult } from '../../document/rewrite.js';
 import type { Context } from '../../model/context.js';
 import type { Revision } from '../../model/revision.js';
 import { offloadPrefix, storeOffloaded } from '../../node/write/offload.js';
+import { warnOfLoggedContext } from '../../operations/pack/logged-context.js';
 import { describeLostSources } from '../../operations/pack/lost-sources.js';
 import { UNCLEARED } from '../../operations/pack/options.js';
 import type { Packed } from '../../operations/pack/pack.js';
@@ -10,7 +11,26 @@ import { packAndSummarize, type SummaryOptions } from '../../operations/pack/sum
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
 import { type RewriteSettings, rewriteJob, runRewriter } from '../rewriting.js';
-import { counted } from '../terminal.js';
+import { counted, figure, placeOf } from '../terminal.js';
+
+/** Our count before and after, and what the logs themselves record if they all do. */
+function describe(figures: ReadonlyMap<string, number>): string | undefined {
+  const [tokens = 0, before, logged = 0, unlogged = 0, reserved = 0] = [
+    'tokens',
+    'before',
+    'logged',
+    'unlogged',
+    'reserved',
+  ].map((name) => figures.get(name));
+  if (before === undefined) return undefined;
+  return [
+    `${counted(before, 'token')} before, ${figure(tokens)} after`,
+    logged > 0 && unlogged === 0 && `context as logged: ${figure(logged)}`,
+    reserved > 0 && `${figure(reserved)} reserved for what the client adds`,
+  ]
+    .filter(Boolean)
+    .join('; ');
+}
 
 function warn(figures: ReadonlyMap<string, number>): string[] {
   const rows = figures.get('rowsWithLosses');
@@ -22,8 +42,6 @@ export function register(program: Command): void {
   withInputs(command).action(async (names: string[]) => {
     const settings = settingsOf<PackSettings>(command);
     if (settings.offload !== undefined) settings.offload = offloadPrefix(settings.offload);
-    const describe = (figures: ReadonlyMap<string, number>): string =>
-      `${counted(figures.get('tokens') ?? 0, 'token')} kept`;
     // The user's summarizing command may not expect to be run several times at once.
     const jobs = settings.summarize === undefined ? settings.jobs : 1;
     process.exitCode = await runRewriter(names, { job, verb: 'Packed', describe, warn }, { ...settings, jobs });
@@ -32,6 +50,7 @@ export function register(program: Command): void {
     command,
     'cat log.jsonl | convopack pack -b 8k',
     'convopack pack --model gpt-4o --reserve 4k request.json',
+    'convopack pack -b 140k --reserve auto --write latest',
     'convopack pack -b 2k --explain --dry-run log.jsonl',
     'convopack pack -b 32k --digest --stable --cache-marks request.json',
   );
@@ -66,7 +85,22 @@ export async function packConversation(
   };
 }
 
-export const job = rewriteJob('pack', packConversation);
+export const job = rewriteJob<PackSettings>('pack', async (revision, settings) => {
+  const packed = await packConversation(revision, settings);
+  const { transcript } = revision;
+  const { file } = revision.positionOf(undefined);
+  const warnings = warnOfLoggedContext(packed, settings);
+  // The sizes in a session's warning are its own, so that is said with the name of its file.
+  if (transcript.format.kind !== 'session') packed.warnings = [...packed.warnings, ...warnings];
+  else for (const warning of warnings) packed.remarks?.push(`${placeOf({ file })}  warning  ${warning}`);
+  if (settings.quiet) return packed;
+
+  const logged = transcript.loggedContext?.()?.tokens ?? 0;
+  // Packing counts only as much as it must, and only the summary needs the whole.
+  const before = packed.revision === revision ? packed.tokens : settings.counterFor(transcript).total(transcript);
+  const reserved = settings.reserve === 'auto' ? packed.overhead : 0;
+  return { ...packed, figures: { ...packed.figures, before, logged, unlogged: Number(logged === 0), reserved } };
+});
 
 const writesFile = ({ write, output, outDir }: PackSettings): boolean => Boolean(write || output || outDir);
 

@@ -34,7 +34,7 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
     title: shortened(identity.title ?? firstPromptOf(transcript)),
     format: format.name,
     model,
-    context: transcript.loggedContext?.() || undefined,
+    context: transcript.loggedContext?.()?.tokens,
     usage: [...new Map(transcript.usage?.().map((usage) => [usage.response, usage])).values()],
     errors: findingsOn(section, settings).flatMap(({ severity, rule }) => (severity === 'error' ? rule : [])),
   };

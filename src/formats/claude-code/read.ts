@@ -3,16 +3,25 @@
 import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
 import type { SessionIdentity } from '../../model/format.js';
-import type { HistoryRef, Message, RecordedError, Transcript, Usage } from '../../model/transcript.js';
+import type { HistoryRef, LoggedContext, Message, RecordedError, Transcript, Usage } from '../../model/transcript.js';
 import { UnclearInput } from '../../util/errors.js';
 import { ANTHROPIC_BLOCKS, readAnthropicBlock } from '../kit/anthropic-blocks.js';
 import { otherPart, readContent, textPart } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import { newMessage } from '../kit/messages.js';
-import { addMessage, firstText, numberIn, preambleOf, recordedError, recordsOf } from '../kit/session/records.js';
+import {
+  addMessage,
+  firstText,
+  loggedContext,
+  numberIn,
+  preambleOf,
+  recordedError,
+  recordsOf,
+  slotOf,
+} from '../kit/session/records.js';
 import type { Link } from '../kit/session/relink.js';
 import { readTool } from '../kit/tools.js';
-import { blocksOf, branchOf, isSynthetic, lastReplyIn } from './tree.js';
+import { blocksOf, branchOf, isBoundary, isSynthetic, lastReplyIn } from './tree.js';
 
 const CONTENT: Path = ['message', 'content'];
 const WHOLE: Path = [];
@@ -73,7 +82,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     messages,
     model: asString(asObject(lastReplyIn(messages)?.raw.message).model),
     purpose: 'log',
-    loggedContext: () => loggedContextIn(messages),
+    loggedContext: () => loggedContextIn(records, messages),
     lastError: lastErrorIn(records, chain),
     faults,
     usage: () => records.flatMap(usageOf),
@@ -173,10 +182,12 @@ export function identify(history: HistoryRef): SessionIdentity {
 }
 
 /** A reply that took several requests lists them as `iterations`, and the client goes by the last. */
-function loggedContextIn(messages: readonly Message[]): number {
-  const usage = asObject(asObject(lastReplyIn(messages)?.raw.message).usage);
-  const { input_tokens, cache_read_input_tokens, cache_creation_input_tokens } = asObject(
-    asArray(usage.iterations).at(-1) ?? usage,
-  );
-  return numberIn(input_tokens) + numberIn(cache_read_input_tokens) + numberIn(cache_creation_input_tokens);
+function loggedContextIn(records: readonly JsonObject[], messages: readonly Message[]): LoggedContext | undefined {
+  const reply = lastReplyIn(messages);
+  // A reply that a compaction has preserved still has the size from before it.
+  if (!reply || slotOf(reply) < records.findLastIndex(isBoundary)) return undefined;
+  const usage = asObject(asObject(reply.raw.message).usage);
+  const last = asObject(asArray(usage.iterations).at(-1) ?? usage);
+  const cached = numberIn(last.cache_read_input_tokens) + numberIn(last.cache_creation_input_tokens);
+  return loggedContext(numberIn(last.input_tokens) + cached, last, reply);
 }

@@ -6,11 +6,20 @@ import { asArray, asObject, type JsonObject, type Path, valueAt } from '../../js
 import { type Edit, type NewContent, setField } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
 import { note } from '../../model/notes.js';
-import type { Message, Role, Transcript } from '../../model/transcript.js';
+import type { Message, Recount, Role, Transcript } from '../../model/transcript.js';
 import { sum } from '../../util/collections.js';
 import { blockWriter } from '../kit/anthropic-blocks.js';
 import { toBlocks, toText } from '../kit/content.js';
-import { droppedMessages, hexFrom, numberIn, recordsOf, slotOf } from '../kit/session/records.js';
+import {
+  droppedMessages,
+  hexFrom,
+  isOutdated,
+  noteOf,
+  numberIn,
+  RECOUNTED,
+  recordsOf,
+  slotOf,
+} from '../kit/session/records.js';
 import { endOn, type Relinked, relink } from '../kit/session/relink.js';
 import {
   blocksOf,
@@ -231,17 +240,17 @@ const SIZE_NOTE = note('the size of the context after an edit. It was not billed
  * The client takes the size of the context from the newest reply's usage, and from the last of its `iterations` if it
  * has any. So the new size is added as an iteration, and the billed totals stay as they are.
  */
-function resetLoggedUsage({ messages }: Transcript, tokens: number): Edit[] {
+function resetLoggedUsage({ messages }: Transcript, size: Recount): Edit[] {
   const newest = lastReplyIn(messages);
-  const counts = { input_tokens: tokens, cache_read_input_tokens: 0, cache_creation_input_tokens: 0 };
+  const counts = { input_tokens: size.tokens, cache_read_input_tokens: 0, cache_creation_input_tokens: 0 };
   const sizeOf = (usage: unknown): number => sum(Object.keys(counts), (field) => numberIn(asObject(usage)[field]));
   return messages.flatMap((message) => {
     if (!newest || replyIdOf(message.raw) !== replyIdOf(newest.raw)) return [];
     const usage = asObject(usageIn(message.raw));
     const iterations = asArray(usage.iterations);
     const isOurs = asObject(iterations.at(-1)).note === SIZE_NOTE;
-    if (sizeOf(isOurs ? iterations.at(-1) : usage) <= tokens) return [];
-    const size = { type: 'message', ...counts, output_tokens: 0, note: SIZE_NOTE };
-    return setField(message, [...USAGE, 'iterations'], [...(isOurs ? iterations.slice(0, -1) : iterations), size]);
+    if (!isOutdated(sizeOf(isOurs ? iterations.at(-1) : usage), size)) return [];
+    const ours = { type: 'message', ...counts, output_tokens: 0, note: SIZE_NOTE, [RECOUNTED]: noteOf(size) };
+    return setField(message, [...USAGE, 'iterations'], [...(isOurs ? iterations.slice(0, -1) : iterations), ours]);
   });
 }

@@ -5,13 +5,22 @@ import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type
 import { setField } from '../../model/edits.js';
 import type { SessionIdentity } from '../../model/format.js';
 import { resultText } from '../../model/notes.js';
-import type { HistoryRef, Message, RecordedError, SessionFault, Transcript, Usage } from '../../model/transcript.js';
+import type {
+  HistoryRef,
+  LoggedContext,
+  Message,
+  RecordedError,
+  SessionFault,
+  Transcript,
+  Usage,
+} from '../../model/transcript.js';
 import { textPart } from '../kit/content.js';
 import { accountFor, defineFields } from '../kit/fields.js';
 import { answerServerState, newMessage } from '../kit/messages.js';
 import {
   appendRecord,
   firstText,
+  loggedContext,
   MENDED,
   missingHeader,
   numberIn,
@@ -67,7 +76,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     tools: [],
     model: asString(payloadOf(records.findLast(({ type }) => type === 'turn_context')).model),
     purpose: 'log',
-    loggedContext: () => loggedContextIn(records),
+    loggedContext: () => loggedContextIn(records, messages),
     lastError: lastErrorIn(ref, records),
     continues,
     stateless: true,
@@ -260,8 +269,10 @@ export function identify(history: HistoryRef): SessionIdentity {
   };
 }
 
-/** The count that follows a compaction has only a total. */
-function loggedContextIn(records: readonly JsonObject[]): number {
-  const { input_tokens, total_tokens } = asObject(asObject(payloadOf(records.findLast(isCount)).info).last_token_usage);
-  return numberIn(input_tokens) || numberIn(total_tokens);
+/** The count that follows a compaction has only a total, which covers the whole history. */
+function loggedContextIn(records: readonly JsonObject[], messages: readonly Message[]): LoggedContext | undefined {
+  const count = records.findLast(isCount);
+  const { input_tokens, total_tokens } = asObject(asObject(payloadOf(count).info).last_token_usage);
+  const reply = numberIn(input_tokens) > 0 ? messages.findLast(({ role }) => role === 'assistant') : undefined;
+  return loggedContext(numberIn(input_tokens) || numberIn(total_tokens), count, reply);
 }

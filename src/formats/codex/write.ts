@@ -4,9 +4,9 @@ import { type Change, insert, type Origins, originOf, patch, remove, set } from 
 import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
 import type { Edit } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
-import type { Message, Transcript } from '../../model/transcript.js';
+import type { Message, Recount, Transcript } from '../../model/transcript.js';
 import { InputError } from '../../util/errors.js';
-import { appendRecord, numberIn, recordsOf, slotOf } from '../kit/session/records.js';
+import { appendRecord, isOutdated, noteOf, numberIn, RECOUNTED, recordsOf, slotOf } from '../kit/session/records.js';
 import { itemWriter, messageItem } from '../openai-responses/write.js';
 import { isCount, missingOrdinal, payloadOf, recordAfter } from './read.js';
 
@@ -124,15 +124,15 @@ function copyChanges(records: JsonObject[], messages: readonly Message[], sequen
 }
 
 /** Appends a `token_count` event, as the client does after a compaction of its own. What was billed stays on record. */
-function resetLoggedUsage(transcript: Transcript, tokens: number): Edit[] {
+function resetLoggedUsage(transcript: Transcript, size: Recount): Edit[] {
   const records = recordsOf(transcript);
   const event = payloadOf(records.findLast(isCount));
   const info = asObject(event.info);
   const last = asObject(info.last_token_usage);
-  if (numberIn(last.total_tokens) <= tokens) return [];
-  const lowered = { ...Object.fromEntries(Object.keys(last).map((field) => [field, 0])), total_tokens: tokens };
+  if (!isOutdated(numberIn(last.total_tokens), size)) return [];
+  const lowered = { ...Object.fromEntries(Object.keys(last).map((field) => [field, 0])), total_tokens: size.tokens };
   const payload = { ...event, info: { ...info, last_token_usage: lowered } };
-  return [appendRecord(transcript, recordAfter(records, 'event_msg', payload))];
+  return [appendRecord(transcript, { ...recordAfter(records, 'event_msg', payload), [RECOUNTED]: noteOf(size) })];
 }
 
 /** Pads a short line with spaces. A long one loses its timestamp's fraction, the only bytes that it can spare. */

@@ -3,11 +3,28 @@
 import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { SessionIdentity } from '../../model/format.js';
-import type { Content, HistoryRef, Message, RecordedError, Role, Transcript, Usage } from '../../model/transcript.js';
+import type {
+  Content,
+  HistoryRef,
+  LoggedContext,
+  Message,
+  RecordedError,
+  Role,
+  Transcript,
+  Usage,
+} from '../../model/transcript.js';
 import { jsonOutput, mediaPart, mediumOf, otherPart, readContent, textPart } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import { idOf, newMessage } from '../kit/messages.js';
-import { addMessage, firstText, numberIn, preambleOf, recordedError, recordsOf } from '../kit/session/records.js';
+import {
+  addMessage,
+  firstText,
+  loggedContext,
+  numberIn,
+  preambleOf,
+  recordedError,
+  recordsOf,
+} from '../kit/session/records.js';
 import { dataOf, faultsIn, isSubagents } from './events.js';
 
 const WHOLE: Path = [];
@@ -99,7 +116,7 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
     tools: [],
     model: asString(modelIn(events.findLast((event) => !isSubagents(event) && modelIn(event)))),
     purpose: 'log',
-    loggedContext: () => loggedContextIn(events),
+    loggedContext: () => loggedContextIn(events, messages),
     lastError: lastErrorIn(events, start),
     faults: faultsIn(events),
     usage: () => usageIn(events),
@@ -238,7 +255,16 @@ export function identify(history: HistoryRef): SessionIdentity {
   };
 }
 
-function loggedContextIn(events: readonly JsonObject[]): number {
-  const newest = events.findLast((event) => event.type === 'session.usage_record' && !isSubagents(event));
-  return numberIn(asObject(dataOf(newest).usage).inputTokens);
+/** The slot of the newest event that has the size of the context. Older clients note that only as they shut down. */
+export function sizeSlotIn(events: readonly JsonObject[]): number {
+  const { start } = windowOf(events);
+  const newest = (type: string): number => events.findLastIndex((event) => event.type === type && !isSubagents(event));
+  return [newest('session.usage_record'), newest('session.shutdown')].find((slot) => slot >= start) ?? -1;
+}
+
+function loggedContextIn(events: readonly JsonObject[], messages: readonly Message[]): LoggedContext | undefined {
+  const event = events[sizeSlotIn(events)];
+  const { usage, currentTokens } = dataOf(event);
+  const reply = usage ? messages.findLast(({ role }) => role === 'assistant') : undefined;
+  return loggedContext(numberIn(asObject(usage).inputTokens ?? currentTokens), event, reply);
 }

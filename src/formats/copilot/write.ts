@@ -1,13 +1,22 @@
 /** Writes an edited conversation back into a Copilot CLI session. Every event that it adds meets the client's schema. */
 import { type Change, insert, type Origins, patch, remove, set } from '../../json/patch.js';
 import { asArray, asObject, type JsonObject, pointerOf } from '../../json/value.js';
-import type { NewContent } from '../../model/edits.js';
+import { type Edit, type NewContent, setField } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
-import type { Message, Result, Role, Transcript } from '../../model/transcript.js';
+import type { Message, Recount, Result, Role, Transcript } from '../../model/transcript.js';
 import { toText } from '../kit/content.js';
-import { NO_SUMMARY, recordsOf, slotOf, unusedId, uuidFrom } from '../kit/session/records.js';
+import {
+  isOutdated,
+  NO_SUMMARY,
+  noteOf,
+  RECOUNTED,
+  recordsOf,
+  slotOf,
+  unusedId,
+  uuidFrom,
+} from '../kit/session/records.js';
 import { dataOf, isSubagents } from './events.js';
-import { windowOf } from './read.js';
+import { sizeSlotIn, windowOf } from './read.js';
 
 export const writer: SessionWriter = {
   message: newEvent,
@@ -18,6 +27,7 @@ export const writer: SessionWriter = {
   content: replaceOutput,
   id: ({ kind, path }, id) => [set(kind === 'call' ? [...path, 'toolCallId'] : ['data', 'toolCallId'], id)],
   finalizeChanges: keepContentField,
+  resetLoggedUsage,
   store: storeSession,
 };
 
@@ -108,4 +118,10 @@ function startChanges(
     const isStart = event.type === 'tool.execution_start' && !isSubagents(event);
     return isStart && gone.has(dataOf(event).toolCallId) ? remove([slot]) : [];
   });
+}
+
+/** The client ignores old counts when it resumes, so the new size is only noted beside them. */
+function resetLoggedUsage(transcript: Transcript, size: Recount): Edit[] {
+  if (!isOutdated(transcript.loggedContext?.()?.tokens ?? 0, size)) return [];
+  return [setField(undefined, [sizeSlotIn(recordsOf(transcript)), RECOUNTED], noteOf(size))];
 }

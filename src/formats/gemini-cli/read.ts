@@ -7,6 +7,7 @@ import type {
   Call,
   Content,
   HistoryRef,
+  LoggedContext,
   Message,
   RecordedError,
   Result,
@@ -17,7 +18,7 @@ import { PART_FIELDS, readParts } from '../gemini/parts.js';
 import { jsonOutput } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import { idOf, newMessage } from '../kit/messages.js';
-import { addMessage, firstText, numberIn, recordedError, recordsOf } from '../kit/session/records.js';
+import { addMessage, firstText, loggedContext, numberIn, recordedError, recordsOf } from '../kit/session/records.js';
 import { type Entry, Journal } from './journal.js';
 
 const CONTENT: Path = ['content'];
@@ -87,7 +88,7 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
     tools: [],
     model: asString(records.findLast(({ model }) => model)?.model),
     purpose: 'log',
-    loggedContext: () => loggedContextIn(records),
+    loggedContext: () => loggedContextIn(messages),
     lastError: lastErrorIn(entries),
     faults: journal.faults,
     usage: () => [...journal.written.values()].flatMap(usageOf),
@@ -206,6 +207,10 @@ export function identify(history: HistoryRef): SessionIdentity {
   return { id: firstText(headers, 'sessionId'), title: firstText(headers.toReversed(), 'summary') };
 }
 
-function loggedContextIn(records: readonly JsonObject[]): number {
-  return numberIn(asObject(records.findLast(({ tokens }) => tokens)?.tokens).input);
+export const lastBilledIn = (messages: readonly Message[]): Message | undefined =>
+  messages.findLast(({ raw }) => isObject(raw.tokens));
+
+function loggedContextIn(messages: readonly Message[]): LoggedContext | undefined {
+  const reply = lastBilledIn(messages);
+  return loggedContext(numberIn(asObject(reply?.raw.tokens).input), reply?.raw.tokens, reply);
 }

@@ -2,14 +2,14 @@
 import { type Change, insert, type Origins, patch, remove, set } from '../../json/patch.js';
 import { textOf } from '../../json/text.js';
 import { asArray, asObject, isObject, type JsonObject, type Path, pointerOf, valueAt } from '../../json/value.js';
-import type { NewContent } from '../../model/edits.js';
+import { type Edit, type NewContent, setField } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
-import type { Call, Message, Result, Transcript } from '../../model/transcript.js';
+import type { Call, Message, Recount, Result, Transcript } from '../../model/transcript.js';
 import { gemini } from '../gemini/index.js';
 import { toBlocks, toText } from '../kit/content.js';
-import { unusedId, uuidFrom } from '../kit/session/records.js';
+import { isOutdated, noteOf, RECOUNTED, unusedId, uuidFrom } from '../kit/session/records.js';
 import { type Entry, Journal } from './journal.js';
-import { ownParts, responseIn, responsesAfter } from './read.js';
+import { lastBilledIn, ownParts, responseIn, responsesAfter } from './read.js';
 
 const textBlock = (text: string): JsonObject => ({ text });
 
@@ -24,6 +24,7 @@ export const writer: SessionWriter = {
     result.inline ? replaceStored(result, content) : gemini.write.content(result, content),
   id: rename,
   finalizeChanges: keepContentField,
+  resetLoggedUsage,
   store: storeSession,
 };
 
@@ -135,4 +136,11 @@ function withResultCopies(sequence: readonly Placed[], origins: Origins): Placed
     });
     return changes.length > 0 ? { ...placed, raw: patch(raw, changes, origins) } : placed;
   });
+}
+
+/** The client ignores old counts when it resumes, so the new size is only noted beside them. */
+function resetLoggedUsage({ messages, loggedContext }: Transcript, size: Recount): Edit[] {
+  const reply = lastBilledIn(messages);
+  if (!reply || !isOutdated(loggedContext?.()?.tokens ?? 0, size)) return [];
+  return [setField(undefined, [...reply.path, 'tokens', RECOUNTED], noteOf(size))];
 }

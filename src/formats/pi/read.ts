@@ -6,6 +6,7 @@ import { drop } from '../../model/edits.js';
 import type { SessionIdentity } from '../../model/format.js';
 import type {
   HistoryRef,
+  LoggedContext,
   Message,
   Part,
   RecordedError,
@@ -19,7 +20,15 @@ import { getOrCreate } from '../../util/collections.js';
 import { readBlock, readContent, readOutput, textBlock, textPart } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { idOf, newMessage } from '../kit/messages.js';
-import { addMessage, numberIn, preambleOf, recordedError, recordsOf, slotOf } from '../kit/session/records.js';
+import {
+  addMessage,
+  loggedContext,
+  numberIn,
+  preambleOf,
+  recordedError,
+  recordsOf,
+  slotOf,
+} from '../kit/session/records.js';
 import { readTool } from '../kit/tools.js';
 import { type Branch, branchOf, isFromClaude, replyOf } from './tree.js';
 
@@ -62,7 +71,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     messages,
     model: lastReply && asString(replyOf(lastReply.raw).model),
     purpose: 'log',
-    loggedContext: () => loggedContextIn(messages),
+    loggedContext: () => loggedContextIn(messages, compaction),
     lastError: lastErrorIn(records, slots),
     faults: [...faults, ...messages.flatMap(loneReasoning)],
     usage: () => usageIn(records),
@@ -229,11 +238,13 @@ export function identify(history: HistoryRef): SessionIdentity {
 }
 
 /** An edit lowers `totalTokens` alone, since the other figures were billed. */
-function loggedContextIn(messages: readonly Message[]): number {
+function loggedContextIn(messages: readonly Message[], compaction = -1): LoggedContext | undefined {
   const sizeOf = ({ raw }: Message): number => {
     const { input, cacheRead, cacheWrite, totalTokens } = asObject(replyOf(raw).usage);
     return Math.min(numberIn(input) + numberIn(cacheRead) + numberIn(cacheWrite), numberIn(totalTokens) || Infinity);
   };
-  const newest = messages.findLast(sizeOf);
-  return newest ? sizeOf(newest) : 0;
+  const reply = messages.findLast((message) => message.role === 'assistant' && sizeOf(message) > 0);
+  // A reply that a compaction has kept still has the size from before it.
+  if (!reply || slotOf(reply) < compaction) return undefined;
+  return loggedContext(sizeOf(reply), replyOf(reply.raw).usage, reply);
 }

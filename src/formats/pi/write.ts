@@ -5,13 +5,16 @@ import { textOf } from '../../json/text.js';
 import { asObject, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
 import { deleteField, type Edit, isPart, type NewContent, setField } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
-import type { Call, Message, Result, Role, Transcript } from '../../model/transcript.js';
+import type { Call, Message, Recount, Result, Role, Transcript } from '../../model/transcript.js';
 import { textBlock, toBlocks } from '../kit/content.js';
 import {
   appendRecord,
   droppedMessages,
+  isOutdated,
   NO_SUMMARY,
+  noteOf,
   numberIn,
+  RECOUNTED,
   recordsOf,
   slotOf,
   unusedId,
@@ -156,7 +159,7 @@ function usageOnly(entry: JsonObject, { messages }: Transcript, origins: Origins
  * check for an overflow reads the billed fields, but is skipped after a `context_edit`, so one that edits nothing is
  * appended.
  */
-function resetLoggedUsage(transcript: Transcript, tokens: number): Edit[] {
+function resetLoggedUsage(transcript: Transcript, size: Recount): Edit[] {
   const sizeOf = ({ totalTokens, input, cacheRead, cacheWrite }: JsonObject): number =>
     numberIn(totalTokens) || numberIn(input) + numberIn(cacheRead) + numberIn(cacheWrite);
   const records = recordsOf(transcript);
@@ -165,9 +168,14 @@ function resetLoggedUsage(transcript: Transcript, tokens: number): Edit[] {
     return role === 'assistant' && isFinished(stopReason) ? sizeOf(asObject(usage)) : 0;
   };
   const newest = branchOf(records).slots.findLast((slot) => sizeAt(slot) > 0);
-  if (newest === undefined || sizeAt(newest) <= tokens) return [];
+  if (newest === undefined || !isOutdated(sizeAt(newest), size)) return [];
 
-  const lowered = setField(undefined, [newest, 'message', 'usage', 'totalTokens'], tokens);
+  const usage = {
+    ...asObject(replyOf(records[newest] ?? {}).usage),
+    totalTokens: size.tokens,
+    [RECOUNTED]: noteOf(size),
+  };
+  const lowered = setField(undefined, [newest, 'message', 'usage'], usage);
   const leaf = records.at(-1) ?? {};
   if (leaf.type === 'context_edit') return [lowered];
   const id = unusedId(leaf.id, KEYS.idFrom, new Set(records.map((record) => record.id)));

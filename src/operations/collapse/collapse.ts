@@ -5,6 +5,7 @@ import type { Edit } from '../../model/edits.js';
 import type { Revision, Step } from '../../model/revision.js';
 import { loopsIn } from '../../policy/loops.js';
 import type { Repaired } from '../../rules/repair.js';
+import { overheadOf } from '../../tokens/overhead.js';
 import { repair } from '../repair.js';
 import { dropRounds } from './drop.js';
 import { clearSuperseded, foldCopies } from './fold.js';
@@ -35,8 +36,9 @@ export function collapse(input: Revision, options: Context<CollapseOptions>): Co
   }
   const tokens = counter.total(outcome.revision.transcript);
   const saved = outcome.revision === input ? 0 : counter.total(input.transcript) - tokens;
+  const size = saved > 0 && { tokens, overhead: overheadOf(start.revision.transcript, counter) };
   return {
-    revision: saved > 0 ? outcome.revision.recounted(tokens) : outcome.revision,
+    revision: size ? outcome.revision.recounted(size) : outcome.revision,
     faults: outcome.faults,
     tokens,
     saved,

@@ -10,7 +10,7 @@ import type { Score, Strategy, StrategyName } from './strategies.js';
 export interface PackOptions extends CollapseOptions {
   /** In tokens: `8000` or `'8k'`. By default, the model's context window less the request's own reply limit. */
   budget?: number | string;
-  /** Tokens to leave free for the reply. */
+  /** Tokens to leave free for the reply. `'auto'` leaves what a session's client sends and its log does not show. */
   reserve?: number | string;
   strategy?: StrategyName | Strategy;
   /** Ranks units for the `importance` strategy, which it implies. */
@@ -41,6 +41,10 @@ function replyLimitOf({ format, root }: Transcript): number {
   return limits.find((limit): limit is number => typeof limit === 'number' && limit > 0) ?? 0;
 }
 
+/** The reserve that was given as a number. */
+export const fixedReserveOf = ({ reserve }: Context<PackOptions>): number =>
+  typeof reserve === 'number' ? reserve : 0;
+
 /** The tokens that the history may take. With no budget, that is what the model's window leaves beside the reply. */
 export function budgetOf(options: Context<PackOptions>, transcript: Transcript): number {
   const { budget, model = transcript.model } = options;
@@ -50,7 +54,7 @@ export function budgetOf(options: Context<PackOptions>, transcript: Transcript):
     maxOutput = Infinity,
   } = budget === undefined ? limitsOf(model, options.models) : {};
   const reserve = Math.max(
-    options.reserve ?? 0,
+    fixedReserveOf(options),
     budget === undefined ? Math.min(replyLimitOf(transcript), maxOutput) : 0,
   );
   if (whole === undefined) {

@@ -6,6 +6,7 @@ import type { Revision } from '../../model/revision.js';
 import type { Call, Part, Result, Text, Transcript } from '../../model/transcript.js';
 import { type Repaired, wantsRepair } from '../../rules/repair.js';
 import { type RatedFault, refuseUnreadCalls, runRules } from '../../rules/validate.js';
+import { overheadOf } from '../../tokens/overhead.js';
 import { sum } from '../../util/collections.js';
 import { BudgetError } from '../../util/errors.js';
 import { foldRepeats } from '../collapse/collapse.js';
@@ -24,6 +25,8 @@ import { type Decision, decisionsOf, UnitCosts, UnitSelector } from './select.js
 export interface Packed extends Repaired {
   tokens: number;
   budget: number;
+  /** What the client of a session sends beyond `tokens`, as far as its log tells. */
+  overhead: number;
   warnings: string[];
   /** In a training row, how many values in the kept calls have lost their only source. */
   lostSources: number;
@@ -55,6 +58,7 @@ const POINTER_TOKENS = 70;
 /** A repaired conversation, which can be packed with one kind of recap and then with another. */
 export class Packer {
   readonly budget: number;
+  private readonly overhead: number;
   private readonly start: Repaired;
   private readonly counter: TokenCounter;
   private readonly offload: Offload | undefined;
@@ -66,10 +70,12 @@ export class Packer {
     private readonly options: Context<PackOptions>,
   ) {
     refuseReadOnly(input.transcript);
-    this.budget = budgetOf(options, input.transcript);
+    const given = budgetOf(options, input.transcript);
     this.start =
       options.repair === false ? { revision: input, faults: runRules(input, options) } : repair(input, options);
     this.counter = options.counterFor(this.start.revision.transcript);
+    this.overhead = overheadOf(this.start.revision.transcript, this.counter);
+    this.budget = Math.max(0, given - (options.reserve === 'auto' ? this.overhead : 0));
     this.offload = options.offload === undefined ? undefined : new Offload(options.offload);
   }
 
@@ -163,7 +169,7 @@ export class Packer {
       return revision.apply(costs.cutter.limitText(target, Math.floor(room / 2)), 'message-too-long');
     }
     const least = Math.min(tokens - spare, this.counter.total(this.start.revision.transcript));
-    throw new BudgetError(budget, least, options.reserve);
+    throw new BudgetError(budget, least, options.reserve === 'auto' ? this.overhead : options.reserve);
   }
 
   private attempt(plan: Plan, selector: UnitSelector): Attempt {
@@ -246,11 +252,15 @@ export class Packer {
     const marked = this.options.cacheMarks ? markCache(outcome, this.options) : { ...outcome, warnings: [] };
     const shrunk = outcome !== this.start;
     const whole = this.start.revision.transcript;
+    const { overhead } = this;
+    // A second run must find the same overhead, which it could not work out from what is left.
+    const size = { tokens, overhead, always: this.options.reserve === 'auto' };
     return {
       ...marked,
-      revision: shrunk ? marked.revision.recounted(tokens) : marked.revision,
+      revision: shrunk ? marked.revision.recounted(size) : marked.revision,
       warnings: [...marked.warnings, ...this.unpinnedSystem(outcome)],
       tokens,
+      overhead,
       budget: this.budget,
       offloaded: new Map(),
       keepsReasoning: false,

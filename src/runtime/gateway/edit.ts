@@ -6,7 +6,7 @@ import { isBound } from '../../model/reasoning.js';
 import type { EditRecord } from '../../model/report.js';
 import type { Revision } from '../../model/revision.js';
 import type { ActiveRules } from '../../model/rule.js';
-import { isStable, type PackOptions } from '../../operations/pack/options.js';
+import { fixedReserveOf, isStable, type PackOptions } from '../../operations/pack/options.js';
 import { repair } from '../../operations/repair.js';
 import { fails, runRules } from '../../rules/validate.js';
 import { limitsOf } from '../../targets/limits.js';
@@ -115,8 +115,8 @@ async function fitted<O extends Options, Result>(
   learned: number | undefined,
   pack: (options: O) => Result | Promise<Result>,
 ): Promise<Result | ReturnType<typeof repair>> {
-  const { budget, reserve = 0 } = options;
-  if (budget !== undefined && (learned === undefined || budget - reserve <= learned)) {
+  const { budget } = options;
+  if (budget !== undefined && (learned === undefined || budget - fixedReserveOf(options) <= learned)) {
     try {
       return await pack(options);
     } catch (error) {

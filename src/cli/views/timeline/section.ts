@@ -103,7 +103,7 @@ export function factsOf({ conversation, entries, marks }: Timeline, withTokens: 
   if (!conversation) return faults.filter(Boolean);
   const { revision, counter } = conversation;
   const { transcript, pairing } = revision;
-  const logged = transcript.loggedContext?.();
+  const logged = transcript.loggedContext?.()?.tokens;
   return [
     transcript.format.name,
     safe(transcript.model ?? ''),

@@ -6,7 +6,14 @@ import { type Edit, setField } from '../../../model/edits.js';
 import type { Fields, Placed } from '../../../model/format.js';
 import { FNV_START, fnv } from '../../../model/ids.js';
 import { note } from '../../../model/notes.js';
-import type { HistoryRef, Message, RecordedError, SessionFault } from '../../../model/transcript.js';
+import type {
+  HistoryRef,
+  LoggedContext,
+  Message,
+  RecordedError,
+  Recount,
+  SessionFault,
+} from '../../../model/transcript.js';
 import { entriesOf } from '../../../model/transcript.js';
 import { textPart } from '../content.js';
 import { accountFor } from '../fields.js';
@@ -102,6 +109,22 @@ export function recordedError(
     status: numberIn(status) || undefined,
     dismiss: () => [setField(undefined, [...path, MENDED], true)],
   };
+}
+
+/** The field in which an edit notes the new size of the context, beside the figures that were billed. */
+export const RECOUNTED = 'convopackContext';
+
+export const noteOf = ({ tokens, overhead }: Recount): JsonObject => ({ tokens, overhead });
+
+/** Whether the size that a log has must give way to a recount. A size of 0 is none. */
+export const isOutdated = (logged: number, { tokens, always }: Recount): boolean => logged > (always ? 0 : tokens);
+
+/** Describes the size that a log records. If an edit has left its note in `holder`, that counts. */
+export function loggedContext(tokens: number, holder: unknown, reply?: Message): LoggedContext | undefined {
+  const noted = asObject(asObject(holder)[RECOUNTED]);
+  if (numberIn(noted.tokens) > 0)
+    return { tokens: numberIn(noted.tokens), overhead: Math.max(0, numberIn(noted.overhead)) };
+  return tokens > 0 ? { tokens, reply } : undefined;
 }
 
 /** Returns the text at a path in the first record that has one there. */

@@ -1,0 +1,2 @@
+/** Groups digits by thousands. It avoids `Intl`, whose first use takes longer than a small run. */
+export const figure = (value: number): string => String(value).replace(/\B(?=(\d{3})+$)/g, ',');
