@@ -1,4 +1,4 @@
-// Runs the recipes of docs/scale.md under GNU parallel and Spark, and compares their bytes with those of one process.
+// Runs the recipes of docs/guides/large-inputs.md under GNU parallel and Spark, and compares their bytes with those of one process.
 // Both must be on the PATH: Debian has `parallel`, and conda-forge has `pyspark`, which needs Java.
 import { execFileSync } from 'node:child_process';
 import { mkdtempSync, readdirSync, readFileSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
@@ -23,7 +23,7 @@ const read = (...path) => readFileSync(join(folder, ...path));
 
 /** The page's own code block, so that what it shows is what is run. */
 function recipe(language, word) {
-  const blocks = readFileSync(inProject('docs/scale.md'), 'utf8').matchAll(
+  const blocks = readFileSync(inProject('docs/guides/large-inputs.md'), 'utf8').matchAll(
     new RegExp(`\`\`\`${language}\n(.*?)\`\`\``, 'gs'),
   );
   return Array.from(blocks, ([, code]) => code).find((code) => code.includes(word));
@@ -42,7 +42,7 @@ function log() {
 
 const ENGINES = {
   parallel() {
-    shell(recipe('sh', '--pipepart'));
+    shell(recipe('bash', '--pipepart'));
     return read('packed.jsonl');
   },
   spark() {

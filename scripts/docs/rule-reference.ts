@@ -10,9 +10,9 @@ const INTRODUCTION = `<!-- Made by \`npm run docs\` from the rules' own files. E
 
 \`convopack explain RULE\` prints an entry of this page, and \`convopack explain "TEXT"\` finds the rule behind a provider's error.
 
-An **error** is a fault that the provider refuses. A **warning** is one that only some models or hosts refuse, or that is accepted but harmful. Some rules report a warning in place of an error where the model or the instance leaves a doubt. A rule that applies with a target also applies when [the model's name implies that host](hosts.md).
+An **error** is a fault that the provider refuses. A **warning** is one that only some models or hosts refuse, or that is accepted but harmful. Some rules report a warning in place of an error where the model or the instance leaves a doubt. A rule that applies with a target also applies when [the model's name implies that host](reference/models.md#hosts).
 
-\`--rule NAME=off|warn|error\`, or \`rules\` in the [config file](config.md), changes the severity of a rule that applies. \`repair\` fixes errors. It fixes warnings under \`--strict\`, or when they come from a \`--target\` that you named.`;
+\`--rule NAME=off|warn|error\`, or \`rules\` in the [config file](reference/config.md), changes the severity of a rule that applies. \`repair\` fixes errors. It fixes warnings under \`--strict\`, or when they come from a \`--target\` that you named.`;
 
 export async function ruleReference(): Promise<string> {
   const rules = RULES.toSorted((a, b) => (a.name < b.name ? -1 : 1));

@@ -1,4 +1,7 @@
-/** Each provider's token accounting. docs/tokens.md says which figures are published and which are fitted. */
+/**
+ * Each provider's token accounting. The request, message and tool costs of GPT-3.5 to 4.5 and Claude's hidden prompts
+ * are published by the providers. The other figures are fitted to counts that providers reported, or assumed.
+ */
 import type { ImageCosts, TokenCosts } from '../model/target.js';
 
 export const tiles = (base: number, tile: number): ImageCosts => ({ kind: 'tiles', base, tile });

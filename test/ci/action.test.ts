@@ -87,7 +87,7 @@ describe.skipIf(isMissing('actionlint'))('actionlint', () => {
     const { status, stdout, stderr } = spawnSync('actionlint', { cwd: folder, encoding: 'utf8' });
     return status === 0 ? 'clean' : stdout + stderr;
   }
-  const recipes = Array.from(read(ROOT, 'docs/ci.md').matchAll(/```yaml\n(name: .*?)```/gs), ([, recipe]) =>
+  const recipes = Array.from(read(ROOT, 'docs/guides/ci.md').matchAll(/```yaml\n(name: .*?)```/gs), ([, recipe]) =>
     recipe.replace(/OWNER\/convopack@\S+/, './'),
   );
 

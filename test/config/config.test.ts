@@ -85,7 +85,7 @@ describe('the schema', () => {
   });
 
   it('accepts the example in the docs, as the commands do', () => {
-    const [, text] = /```json\n(.*?)```/s.exec(read(ROOT, 'docs/config.md'));
+    const [, text] = /```json\n(.*?)```/s.exec(read(ROOT, 'docs/reference/config.md'));
     expect(conforms(JSON.parse(text)) || conforms.errors).toBe(true);
     expect(kept(project(text))).toBe(3);
     expect(validate(project(text), '--update-baseline', 'chat.jsonl').status).toBe(0);

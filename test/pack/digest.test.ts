@@ -87,7 +87,7 @@ describe("the user's words", () => {
 });
 
 test('the manual shows what it makes of the coding session', () => {
-  const manual = readFileSync(new URL('../../docs/carry-on.md', import.meta.url), 'utf8');
+  const manual = readFileSync(new URL('../../docs/guides/long-running-agent.md', import.meta.url), 'utf8');
   expect(manual).toContain(`\n${digestOf(parseLines(readFileSync(fixture('coding.jsonl'), 'utf8')), 700)}\n`);
 });
 

@@ -7,7 +7,7 @@ import { attempt, committed, copyOfSources, run } from './support.js';
 
 it.skipIf(isMissing('pre-commit'))('runs as a pre-commit hook, by the recipe in the docs', () => {
   const hooks = committed(copyOfSources());
-  const [recipe] = /repos:.*?(?=```)/s.exec(read(ROOT, 'docs/ci.md'));
+  const [recipe] = /repos:.*?(?=```)/s.exec(read(ROOT, 'docs/guides/ci.md'));
   const config = recipe
     .replace(/repo: .*/, `repo: ${hooks}`)
     .replace(/rev: .*/, `rev: "${run(hooks, 'git', 'rev-parse', 'HEAD').trim()}"`);

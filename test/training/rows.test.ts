@@ -66,9 +66,9 @@ describe('pack', () => {
 });
 
 it.skipIf(noSharedData || process.platform === 'win32')(
-  'takes a Parquet shard to a clean file by the commands of docs/training.md',
+  'takes a Parquet shard to a clean file by the commands of docs/guides/dataset.md',
   () => {
-    const commands = /```sh\n(.*?)\n```/s.exec(read(ROOT, 'docs/training.md'))[1];
+    const commands = /```bash\n(.*?)\n```/s.exec(read(ROOT, 'docs/guides/dataset.md'))[1];
     expect(commands.split('\n')).toHaveLength(3);
     const cwd = scratch();
     copyFileSync(shared('corpus/wild/hf-chat/zava-structs.parquet'), join(cwd, 'shard.parquet'));
