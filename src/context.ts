@@ -728,14 +728,17 @@ export function createContext<Options extends Checked<RepairOptions> & { readOnl
   return {
     ...options,
     rulesFor(format, model) {
-      const hint = hostHintOf(this.model ?? model);
+      const hint = hostHintOf(this.modelNameFor({ model }));
       const byHint = getOrCreate(rules, this.target, () => new Map());
       const byFormat = getOrCreate(byHint, hint, () => new Map());
       return getOrCreate(byFormat, format, () => activeRules(REGISTRY, format, this, hint));
     },
-    modelFor(transcript) {
+    modelNameFor(transcript) {
       const { model = transcript.model, models } = this;
-      return modelNamed((model !== undefined && models?.[model]?.like) || model);
+      return (model !== undefined && models?.[model]?.like) || model;
+    },
+    modelFor(transcript) {
+      return modelNamed(this.modelNameFor(transcript));
     },
     counterFor(transcript) {
       return createCounter({ model: this.modelFor(transcript), tokenizer: this.tokenizer, memo: this.memo });

@@ -72,7 +72,8 @@ export interface ParsedOptions {
 export interface Resolvers {
   /** `model` is the one that the record names. It picks the host, unless the user has named a model or a target. */
   rulesFor(this: Context, format: Format | undefined, model?: string): ActiveRules;
-  /** Who will read a transcript: the model that the user named, or else the record's. */
+  /** The name of the model that will read a transcript: the user's choice or else the record's, or what that is `like`. */
+  modelNameFor(this: Context, transcript: Pick<Transcript, 'model'>): string | undefined;
   modelFor(this: Context, transcript: Transcript): Model | undefined;
   counterFor(this: Context, transcript: Transcript): TokenCounter;
   /** The user's policy over the format's preset. */

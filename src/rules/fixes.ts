@@ -18,7 +18,7 @@ import {
 import type { Revision } from '../model/revision.js';
 import type { Fault } from '../model/rule.js';
 import type { Call, Content, Message, Part, Result, Transcript, Unread } from '../model/transcript.js';
-import { textIn } from '../model/unread.js';
+import { textIn, unreadTextOf } from '../model/unread.js';
 
 export const answer = (call: Call, text: string = STUB): Edit => ({ op: 'answer', target: call, text });
 
@@ -83,6 +83,11 @@ export function asArguments(input: unknown): JsonObject {
   if (!isPresent(input) || input === '') return {};
   const parsed = typeof input === 'string' ? parseExact(input) : input;
   return isObject(parsed) ? parsed : { input };
+}
+
+/** Whether a message is text alone, so that a fix can join it to another and lose nothing. */
+export function isOnlyText(message: Message): boolean {
+  return message.parts.every(({ kind }) => kind === 'text') && unreadTextOf(message).length === 0;
 }
 
 /** The fix that drops something empty. There is none if its message has unread text, which may be the content. */

@@ -1,5 +1,5 @@
 import { describe, expect, test } from 'vitest';
-import { ConvopackError, pack, stats } from '../../src/api/index.js';
+import { ConvopackError, pack, stats, validate } from '../../src/api/index.js';
 import { limitsOf } from '../../src/targets/limits.js';
 import { convopack, scratch } from '../cli.js';
 
@@ -121,4 +121,14 @@ describe("the user's own models", () => {
       expect(() => stats(chat(1), { models: { bot } })).toThrow(ConvopackError);
     },
   );
+});
+
+test('a model that is `like` another is judged by the rules of that one and its host', () => {
+  const messages = [
+    { role: 'developer', content: 'Be brief.' },
+    { role: 'user', content: 'Tide at Brest?' },
+  ];
+  const rulesFor = (options) => validate({ model: 'bot', messages }, options).findings.map(({ rule }) => rule);
+  expect(rulesFor({})).toEqual([]);
+  expect(rulesFor({ models: { bot: { like: 'mistral-large-latest' } } })).toEqual(['developer-role']);
 });

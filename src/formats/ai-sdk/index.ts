@@ -8,8 +8,8 @@ import type { Transcript } from '../../model/transcript.js';
 import { textBlock, toBlocks, toText } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { MESSAGES_BODY, modelField, preambleUnder, transcriptAt } from '../kit/messages.js';
-import { readTool, readTools } from '../kit/tools.js';
-import { readModelMessages } from './read.js';
+
+import { readModelMessages, readToolSet } from './read.js';
 import { aiSdkRequest } from './request.js';
 
 function recognize({ role, content, parts }: JsonObject): Evidence {
@@ -71,16 +71,12 @@ export const aiSdk: MessageFormat<'ai-sdk'> & HasRequest<'ai-sdk'> = {
     const body = asObject(ref.root);
     const field = isPresent(body.system) ? 'system' : 'instructions';
     const model = modelField(ref);
-    // A tool set is an object, with each tool under its name.
-    const toolSet = Object.entries(asObject(body.tools)).map(([name, tool]) => ({
-      ...readTool({ ...asObject(tool), name }, ['tools', name]),
-      raw: tool,
-    }));
+
     return transcriptAt(ref, {
       format: aiSdk,
       messages: readModelMessages(ref),
       preamble: preambleUnder(ref, field),
-      tools: [...toolSet, ...readTools(body)],
+      tools: readToolSet(body),
       model,
       purpose: model === undefined ? 'log' : 'request',
     });

@@ -1,8 +1,9 @@
 import { textOf } from '../../json/text.js';
 import { asObject, asString, type JsonObject, type Path } from '../../json/value.js';
-import type { Call, Content, HistoryRef, Message, Part } from '../../model/transcript.js';
+import type { Call, Content, HistoryRef, Message, Part, ToolDefinition } from '../../model/transcript.js';
 import { jsonOutput, otherPart, readBlock, readContent, readOutput } from '../kit/content.js';
 import { idOf, readMessages, roleField } from '../kit/messages.js';
+import { readTool, readTools } from '../kit/tools.js';
 import { readReasoning } from '../kit/ui-parts.js';
 
 export function readModelMessages(ref: HistoryRef): Message[] {
@@ -79,4 +80,13 @@ function outputOf(message: Message, path: Path, part: JsonObject): Content[] {
   if (type === 'content') return readOutput(message, valuePath, value);
   if (type === 'execution-denied') return jsonOutput(message, valuePath, reason ?? 'Tool execution denied.');
   return jsonOutput(message, valuePath, /^(error-)?(text|json)$/.test(textOf(type)) ? value : part.output);
+}
+
+/** A tool set is an object, with each tool under its name. A log may have a provider's list in its place. */
+export function readToolSet(body: unknown): ToolDefinition[] {
+  const named = Object.entries(asObject(asObject(body).tools)).map(([name, tool]) => ({
+    ...readTool({ ...asObject(tool), name }, ['tools', name]),
+    raw: tool,
+  }));
+  return [...named, ...readTools(body)];
 }

@@ -18,6 +18,7 @@ import {
   transcriptAt,
 } from '../kit/messages.js';
 import { endApprovals, readReasoning, removeEmptySteps, withIds } from '../kit/ui-parts.js';
+import { readToolSet } from './read.js';
 
 /** Parts of these types are for display, and are not sent. */
 const UNSENT = /^(step-start$|source-|data-)/;
@@ -102,7 +103,7 @@ export const aiSdkUi: MessageFormat<'ai-sdk-ui'> = {
       format: aiSdkUi,
       messages,
       preamble: preambleUnder(ref, 'system'),
-      tools: [],
+      tools: readToolSet(ref.root),
       model: modelField(ref),
       purpose: 'log',
     });

@@ -4,6 +4,7 @@ import { set } from '../../json/patch.js';
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, valueAt } from '../../json/value.js';
 import { drop, setField } from '../../model/edits.js';
 import { Evidence, type HasRequest, type MessageFormat, type OwnRules } from '../../model/format.js';
+import { unreadTextOf } from '../../model/unread.js';
 import { argumentsNotObject } from '../../rules/content/arguments-not-object.js';
 import { resultNotObject } from '../../rules/content/result-not-object.js';
 import { sameRoleTwice } from '../../rules/order/same-role-twice.js';
@@ -92,6 +93,7 @@ export const bedrock: MessageFormat<'bedrock'> & OwnRules<typeof RULES> & HasReq
     id: ({ kind, path }, id) => [set([...path, kind === 'call' ? 'toolUse' : 'toolResult', 'toolUseId'], id)],
     cacheMarks,
     join(run) {
+      if (run.slice(1).some((message) => unreadTextOf(message).length > 0)) return [];
       const blocks = run.flatMap(({ raw: { content } }) =>
         typeof content === 'string' ? textBlock(content) : asArray(content),
       );

@@ -23,7 +23,7 @@ import {
 } from '../kit/messages.js';
 import { invalidToolChoice } from '../kit/rules/invalid-tool-choice.js';
 import { readTool, readTools } from '../kit/tools.js';
-import { exchangeKeyOf, fieldOf, heldPathOf, keyOf, PART_FIELDS, readParts } from './parts.js';
+import { exchangeKeyOf, fieldOf, heldPathOf, keyOf, PART_FIELDS, partsIn, readParts } from './parts.js';
 import { geminiRequest } from './request.js';
 import { mismatchedCallId } from './rules/mismatched-call-id.js';
 import { unsupportedCallId } from './rules/unsupported-call-id.js';
@@ -33,9 +33,11 @@ const textBlock = (text: string): JsonObject => ({ text });
 
 function recognize({ role, parts }: JsonObject): Evidence {
   if (typeof parts === 'string') return typeof role === 'string' ? Evidence.plain : Evidence.none;
-  if (!Array.isArray(parts) || parts.some((part) => isPresent(asObject(part).type))) return Evidence.none;
-  if (parts.some((part) => exchangeKeyOf(asObject(part)))) return Evidence.calls;
-  return parts.length > 0 ? Evidence.marked : Evidence.plain;
+  if (!Array.isArray(parts) && !(isObject(parts) && typeof role === 'string')) return Evidence.none;
+  const list = partsIn(parts);
+  if (list.some((part) => isPresent(asObject(part).type))) return Evidence.none;
+  if (list.some((part) => exchangeKeyOf(asObject(part)))) return Evidence.calls;
+  return list.length > 0 ? Evidence.marked : Evidence.plain;
 }
 
 /** The SDKs keep these under `config`. */
@@ -47,8 +49,8 @@ function pathOf(body: JsonObject, field: string): Path {
 function readInstruction(preamble: Message): void {
   const path = pathOf(preamble.raw, 'systemInstruction');
   const instruction = valueAt(preamble.raw, path);
-  if (isObject(instruction)) readParts(preamble, [...path, 'parts'], instruction.parts);
-  else readParts(preamble, path, instruction);
+  if (isObject(instruction) && isPresent(instruction.parts)) readParts(preamble, [...path, 'parts'], instruction.parts);
+  else if (!isObject(instruction) || isPresent(instruction.text)) readParts(preamble, path, instruction);
 }
 
 function readDeclarations(body: JsonObject): ToolDefinition[] {

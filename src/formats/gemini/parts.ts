@@ -45,10 +45,13 @@ export function exchangeKeyOf(part: JsonObject, kinds = EXCHANGES): string | und
   return undefined;
 }
 
+export const partsIn = (parts: unknown): readonly unknown[] => (isObject(parts) ? [parts] : asArray(parts));
+
+/** Reads a list of parts. The API also takes one part, or a string, in the list's place. */
 export function readParts(message: Message, list: Path, parts: unknown): void {
   if (typeof parts === 'string' && parts) message.parts.push(textPart(message, list, parts, parts));
-  asArray(parts).forEach((raw, index) => {
-    const path = [...list, index];
+  partsIn(parts).forEach((raw, index) => {
+    const path = raw === parts ? list : [...list, index];
     const part = readPart(message, path, raw);
     const key = keyOf(asObject(raw), 'thoughtSignature');
     const signature = key && asString(asObject(raw)[key]);
@@ -66,7 +69,7 @@ function readPart(message: Message, path: Path, raw: unknown): Part {
   if (text !== undefined)
     return part.thought ? { kind: 'reasoning', message, path, raw, text } : textPart(message, path, raw, text);
   const key = exchangeKeyOf(part);
-  if (!key) return readMedia(message, path, raw);
+  if (!key || !isObject(part[key])) return readMedia(message, path, raw);
   const held = asObject(part[key]);
   const server = !key.startsWith('function');
   const id = idOf(held.id) || undefined;

@@ -11,6 +11,7 @@ import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { removeEmptied } from '../kit/lists.js';
 import { MESSAGES_BODY, modelField, preambleUnder, readMessages, roleField, transcriptAt } from '../kit/messages.js';
 import { parseLiteral } from '../kit/python.js';
+import { argumentsIn } from '../kit/tags.js';
 import { readTools } from '../kit/tools.js';
 import { openaiChat } from '../openai-chat/index.js';
 import {
@@ -73,9 +74,12 @@ function roleOf(raw: JsonObject): Role | undefined {
 }
 
 function callPart(message: Message, path: Path, raw: unknown, call: unknown): Call {
-  const { name, arguments: input } = calledBy(call);
+  const called = calledBy(call);
+  // The fields of a call that is JSON text are in no table, so arguments under another key would go unseen.
+  const input =
+    path.length === 0 || typeof message.raw.tool_calls === 'string' ? argumentsIn(called) : called.arguments;
   const id = textOf(asObject(call).id) || undefined;
-  return { kind: 'call', message, path, raw, id, name: asString(name) ?? '', input };
+  return { kind: 'call', message, path, raw, id, name: asString(called.name) ?? '', input };
 }
 
 function readParts(message: Message): void {

@@ -2,10 +2,11 @@
 
 import { bytesOf } from '../../json/foreign.js';
 import { textOf } from '../../json/text.js';
-import { asObject, asString, isObject, type JsonObject, type Path } from '../../json/value.js';
+import { asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import type { NewContent } from '../../model/edits.js';
 import type { Content, Media, Message, Other, Part, Text } from '../../model/transcript.js';
 import { toBase64 } from '../../util/base64.js';
+import { BLOCK_FIELDS, namesIn } from './fields.js';
 
 export function textPart(message: Message, path: Path, raw: unknown, text: string): Text {
   return { kind: 'text', message, path, raw, text };
@@ -99,8 +100,31 @@ export function readContent(
 
 /** What a tool returned: a string, a list of blocks, or any other JSON, which the model reads as text. */
 export function readOutput(message: Message, path: Path, output: unknown): Content[] {
-  if (isBlockList(output)) return output.map((raw, index) => readBlock(message, [...path, index], raw));
+  if (isBlockList(output)) return output.map((raw, index) => readOutputEntry(message, [...path, index], raw));
   return jsonOutput(message, path, output);
+}
+
+/** What providers, frameworks and MCP put on a block beside its text or its link. */
+const BLOCK_KEYS = new Set(
+  namesIn(`${BLOCK_FIELDS} id index annotations citations logprobs format extras metadata meta _meta providerOptions
+    providerMetadata providerData textSignature`),
+);
+
+/**
+ * A tool's own data may be a list of things that have a `type`, as in `{type: 'file', path: 'a.txt'}`. Read as a block,
+ * such an entry would lose its other fields, so it is read as JSON. A block that holds bytes or a source is media all the same.
+ */
+function readOutputEntry(message: Message, path: Path, raw: JsonObject): Content {
+  const block = readBlock(message, path, raw);
+  if (
+    block.kind === 'other' ||
+    (block.kind === 'media' && (block.data || isObject(raw.source ?? raw[String(raw.type)])))
+  )
+    return block;
+  for (const key in raw) {
+    if (!BLOCK_KEYS.has(key) && isPresent(raw[key])) return textPart(message, path, raw, textOf(raw));
+  }
+  return block;
 }
 
 export function jsonOutput(message: Message, path: Path, output: unknown): Content[] {

@@ -1,5 +1,5 @@
 /** Accounts for every field of a message: it is read, known to be bookkeeping, or unread. */
-import { isContainer, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
+import { asObject, isContainer, isObject, type JsonObject, type Path, valueAt } from '../../json/value.js';
 import type { Fields, FieldTable } from '../../model/format.js';
 import type { Message, Part, Unread } from '../../model/transcript.js';
 
@@ -24,7 +24,7 @@ interface FieldsSpec extends FieldLists {
   passedThrough?: RegExp;
 }
 
-const namesIn = (list = ''): string[] => list.split(/\s+/).filter(Boolean);
+export const namesIn = (list = ''): string[] => list.split(/\s+/).filter(Boolean);
 
 function tableOf({ read, bookkeeping, nested, beside = {} }: FieldLists): FieldTable {
   return new Map([
@@ -60,7 +60,9 @@ export function accountFor(message: Message, fields: Fields, base: Path = TOP): 
   for (const part of parts) {
     const { kind, path, raw: value } = part;
     if (!isContainer(value) || (path.length === 0 && kind !== 'other')) continue;
-    const isBlock = typeof path[path.length - 1] === 'number';
+    // One block may stand alone in the place of a list.
+    const isBlock =
+      typeof path[path.length - 1] === 'number' || (kind === 'text' && part.text === asObject(value).text);
     if (kind === 'other') {
       if (!fields.passedThrough?.test(part.type)) add(message, { path, value, isPart: true });
     } else if (isBlock) {

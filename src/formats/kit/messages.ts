@@ -12,6 +12,7 @@ import {
 } from '../../model/transcript.js';
 import { readContent } from './content.js';
 import { accountFor } from './fields.js';
+import { accountForMisplaced } from './misplaced.js';
 
 /** The body of a format that keeps its history under `messages`, as most do. */
 export const MESSAGES_BODY: Body = { keys: [['messages']], sentAsChat: true };
@@ -75,7 +76,11 @@ export function transcriptAt(
   const { format, messages, preamble, tools, model, purpose, continues, stateless, requiresThinking } = read;
   // A prompt that is given as one string has the whole body as its `raw`.
   if (format.kind === 'messages')
-    for (const message of messages) if (message.raw !== root) accountFor(message, format.fields);
+    for (const message of messages) {
+      if (message.raw === root) continue;
+      accountFor(message, format.fields);
+      accountForMisplaced(message, format.fields);
+    }
   return {
     root,
     list,

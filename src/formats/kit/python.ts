@@ -1,7 +1,10 @@
 import { parseExact } from '../../json/text.js';
 
 const WORDS = new Map(Object.entries({ True: 'true', False: 'false', None: 'null', '(': '[', ')': ']' }));
-const ESCAPES = new Map(Object.entries({ n: '\n', t: '\t', r: '\r', '\\': '\\', "'": "'", '"': '"' }));
+const ESCAPES = new Map(
+  Object.entries({ n: '\n', t: '\t', r: '\r', b: '\b', f: '\f', '\\': '\\', "'": "'", '"': '"' }),
+);
+const ESCAPE = /\\(?:(x[\da-fA-F]{2}|u[\da-fA-F]{4}|U00(?:0[\da-fA-F]|10)[\da-fA-F]{4})|(.))/gs;
 
 /** Reads JSON, or what Python prints for a dict. `undefined` if it is neither. */
 export function parseLiteral(text: string): unknown {
@@ -36,7 +39,7 @@ function endOfString(text: string, start: number): number {
 }
 
 function unescaped(text: string): string {
-  return text.replace(/\\(?:x([\da-f]{2})|u([\da-f]{4})|(.))/gis, (whole, byte, unit, letter) =>
-    letter ? (ESCAPES.get(letter) ?? whole) : String.fromCharCode(Number.parseInt(byte ?? unit, 16)),
+  return text.replace(ESCAPE, (whole, code: string | undefined, letter: string) =>
+    code ? String.fromCodePoint(Number.parseInt(code.slice(1), 16)) : (ESCAPES.get(letter) ?? whole),
   );
 }

@@ -1,6 +1,6 @@
 /** Calls and results that are tagged stretches of a message's text, as Hermes introduced them. */
 import { stringify, textOf } from '../../json/text.js';
-import { asObject, asString, type Path } from '../../json/value.js';
+import { asObject, asString, isObject, type JsonObject, type Path } from '../../json/value.js';
 import type { Call, Message, Result } from '../../model/transcript.js';
 import { jsonOutput } from './content.js';
 import { parseLiteral } from './python.js';
@@ -18,6 +18,18 @@ export function insideOf(stretch: string, tag: string): string {
 /** The name can often be read from a body that cannot be parsed. */
 const nameIn = (body: string): string | undefined => /^\{\s*["']name["']\s*:\s*["']([^"']+)/.exec(body)?.[1];
 
+/**
+ * The arguments of a call that a model wrote as JSON. Models do not agree on their key, and some put them beside the
+ * name.
+ */
+export function argumentsIn(call: JsonObject): unknown {
+  const { name: _name, id: _id, type: _type, ...rest } = call;
+  const [only, ...more] = Object.keys(rest);
+  if ('arguments' in rest || 'parameters' in rest) return rest.arguments ?? rest.parameters;
+  if (only === undefined) return undefined;
+  return more.length === 0 && /^(args|input|params)$/.test(only) && isObject(rest[only]) ? rest[only] : rest;
+}
+
 export function callIn(message: Message, path: Path, raw: string, body: string): Call {
   const call = asObject(parseLiteral(body));
   const name = asString(call.name);
@@ -28,13 +40,17 @@ export function callIn(message: Message, path: Path, raw: string, body: string):
     raw,
     id: undefined,
     name: name ?? nameIn(body) ?? '',
-    input: name ? (call.arguments ?? call.parameters) : body,
+    input: name ? argumentsIn(call) : body,
   };
 }
 
+const WRAPPER_KEY = /^(name|content|role|type|id|tool_call_id)$/;
+
 export function resultIn(message: Message, path: Path, raw: string, body: string): Result {
   const response = asObject(body.trimStart().startsWith('{') && parseLiteral(body));
-  const wrapped = 'content' in response && 'name' in response;
+  // A tool's own output may have a name and content too, as a file has. It then has other fields, which must not be lost.
+  const wrapped =
+    'content' in response && 'name' in response && Object.keys(response).every((key) => WRAPPER_KEY.test(key));
   return {
     kind: 'result',
     message,

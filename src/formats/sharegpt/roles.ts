@@ -1,10 +1,12 @@
 /** ShareGPT's own way: a `function_call` entry, and then one `observation` for all of its calls. */
+
 import { type Change, patch, set } from '../../json/patch.js';
 import { parseExact, stringify, textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type Path } from '../../json/value.js';
 import type { Message } from '../../model/transcript.js';
 import { jsonOutput, readContent } from '../kit/content.js';
 import { parseLiteral } from '../kit/python.js';
+import { argumentsIn } from '../kit/tags.js';
 
 const WHOLE: Path = [];
 const VALUE: Path = ['value'];
@@ -23,7 +25,7 @@ function readCalls(message: Message): void {
   const calls = asArray(value).length > 0 ? asArray(value) : [value];
   calls.forEach((call, index) => {
     const name = asString(asObject(call).name);
-    const input = name === undefined ? textOf(raw.value) : asObject(call).arguments;
+    const input = name === undefined ? textOf(raw.value) : argumentsIn(asObject(call));
     // The one observation answers the later calls too.
     message.parts.push({
       kind: 'call',

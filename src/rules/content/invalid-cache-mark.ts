@@ -34,8 +34,7 @@ export const invalidCacheMark = defineRule({
     const warnOnly = transcript.purpose !== 'request';
     const refuse = ({ at, field }: CacheMark, message: string): void =>
       report({ at, field, message, warnOnly, fix: () => [deleteField(at, field)] });
-    const { model = transcript.model ?? '' } = options;
-    const lacksCache = cacheMarks?.lacksCache?.(model);
+    const lacksCache = cacheMarks?.lacksCache?.(options.modelNameFor(transcript) ?? '');
     let short = false;
     const sound = marks.filter((mark) => {
       if (lacksCache) refuse(mark, 'the model has no prompt cache');

@@ -51,7 +51,7 @@ export const tooManyImages = defineRule({
       const fix = (): Edit[] => replaceMedia(removed.map((held) => ({ ...held, message, replacement })));
       report({ at: at?.holder, message, warnOnly, fix: removed.length > 0 ? fix : undefined });
     };
-    const isShort = SHORT_WINDOW.test(options.model ?? transcript.model ?? '');
+    const isShort = SHORT_WINDOW.test(options.modelNameFor(transcript) ?? '');
     const limitOf = (host: ActiveHost, short: boolean): number =>
       (short ? host.maxImagesInShortWindow : undefined) ?? host.maxImages ?? Number.POSITIVE_INFINITY;
     const exceed = (limit: number, warnOnly: boolean): void =>

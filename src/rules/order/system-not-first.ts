@@ -2,6 +2,7 @@ import { drop, type Edit, insertMessage } from '../../model/edits.js';
 import { defineRule } from '../../model/rule.js';
 import type { Message } from '../../model/transcript.js';
 import { assistant, gpt, system, user } from '../examples.js';
+import { isOnlyText } from '../fixes.js';
 import { templateRefuses } from './template.js';
 
 export const systemNotFirst = defineRule({
@@ -23,7 +24,7 @@ export const systemNotFirst = defineRule({
     if (refuses === false || format.kind === 'session') return;
     const all = messages.filter(({ role }) => role === 'system');
     const misplaced = all.filter(({ index }) => index > 0);
-    const canJoin = !preamble?.parts.length && all.every(({ parts }) => parts.every(({ kind }) => kind === 'text'));
+    const canJoin = !preamble?.parts.length && all.every(isOnlyText);
     for (const at of misplaced) {
       const fix = (): Edit[] => (at === misplaced[0] ? hoist(all, at) : []);
       report({

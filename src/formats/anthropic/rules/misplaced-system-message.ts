@@ -4,6 +4,7 @@ import { defineRule } from '../../../model/rule.js';
 import type { Message, Transcript } from '../../../model/transcript.js';
 import { trailingThinking } from '../../../rules/content/trailing-thinking.js';
 import { claude, system, user } from '../../../rules/examples.js';
+import { isOnlyText } from '../../../rules/fixes.js';
 import { textBlock } from '../../kit/content.js';
 
 const PLACEMENT = 'a system message must follow a user turn, and come last or before the answer to it';
@@ -38,7 +39,7 @@ export const misplacedSystemMessage = defineRule({
       const before = refused || !previous ? undefined : nextAnchor(messages, at.index);
       const message = refused ? 'the model takes no system message in the history' : PLACEMENT;
       if (before !== undefined) report({ at, message, fix: () => [{ op: 'move-message', target: at, before }] });
-      else if (!isObject(root) || at.parts.some(({ kind }) => kind !== 'text')) report({ at, message });
+      else if (!isObject(root) || !isOnlyText(at)) report({ at, message });
       else {
         hoisted.push(at);
         report({ at, message, fix: () => (at === hoisted[0] ? hoist(hoisted, transcript) : []) });

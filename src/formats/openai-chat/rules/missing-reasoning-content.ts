@@ -28,10 +28,10 @@ export const missingReasoningContent = defineRule({
     broken: gpt([user(), calling(chatCall('t1')), tool('t1')], { model: 'deepseek-reasoner', tools: [functionTool()] }),
   },
   check({ transcript, hosts, options }, report) {
-    const { root, messages, tools, model = '' } = transcript;
+    const { root, messages, tools } = transcript;
     const isKimi = hosts.some(({ name }) => name === 'kimi');
     const mode = valueAt(root, ['thinking', 'type']);
-    const thinks = mode === 'enabled' || THINKS.test(options.model ?? model);
+    const thinks = mode === 'enabled' || THINKS.test(options.modelNameFor(transcript) ?? '');
     if (mode === 'disabled' || (!thinks && !options.target) || (tools.length === 0 && !isKimi)) return;
     const question = messages.findLastIndex(({ role }) => role === 'user');
     for (const at of messages) {
