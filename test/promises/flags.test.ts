@@ -17,6 +17,7 @@ import { forAllAsync, sometimes } from './support.js';
 const COMMANDS = { pack: packAsync, repair, collapse, convert };
 const SUMMARY = 'Tides were looked up.';
 const on = sometimes(true);
+const seldom = (value) => fc.constantFrom(value, ...Array(5));
 const { namesFormat, rules, ...shared } = repairChoices;
 
 /** The flags that the library has as options too. */
@@ -45,9 +46,9 @@ const ENGINE = {
 
 /** The flags that say what is written beside the data. */
 const SIDE = {
-  offload: sometimes('offloaded'),
-  dryRun: fc.constantFrom(true, undefined, undefined, undefined),
-  diff: fc.constantFrom(true, undefined, undefined, undefined),
+  offload: seldom('offloaded'),
+  dryRun: seldom(true),
+  diff: seldom(true),
   report: sometimes('report.jsonl'),
   rejects: sometimes('rejects.jsonl'),
   quiet: on,
@@ -134,7 +135,7 @@ const runsOf = (command) =>
         layout: fc.constant(layout),
         histories: fc.array(
           samples(dialect, { envelopes: [dialect.requestOnly || !layout.listsOnly ? 'body' : 'list'] }),
-          { minLength: 3, maxLength: 6 },
+          { minLength: 6, maxLength: 9 },
         ),
         engine: fc
           .record({ ...ENGINE, from: sometimes(dialect.format) }, { noNullPrototype: true })
@@ -144,7 +145,7 @@ const runsOf = (command) =>
           .record(SIDE)
           .map((values) => takenBy(command, command === 'convert' ? { ...values, diff: false } : values)),
         destination: fc.constantFrom(...DESTINATIONS),
-        usesConfig: fc.boolean(),
+        usesConfig: seldom(true),
       }),
     );
 
@@ -174,7 +175,7 @@ function expectOffloaded(written, { budget, reserve = 0, tokenizer, model, targe
 }
 
 test.each(Object.keys(COMMANDS))('%s gives what the library gives, and loses no input', (command) =>
-  forAllAsync(command === 'pack' ? 12 : 4, fc.noShrink(runsOf(command)), async (run) => {
+  forAllAsync(command === 'pack' ? 12 : 4, fc.noBias(fc.noShrink(runsOf(command))), async (run) => {
     const { layout, histories, engine, side, destination, usesConfig } = run;
     const inputs = histories.map(({ input }) => input);
     const text = layout.write(inputs);
