@@ -1,8 +1,9 @@
 // Our counts against the input tokens that providers reported for the same requests, per model family.
 import { readdirSync, readFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { ConvopackError, stats } from '../dist/index.js';
+import { stats } from '../dist/index.js';
 import { modelNamed } from '../dist/targets/models.js';
+import { percent, report, whole } from './figures/report.mjs';
 import { median, shared } from './measure.mjs';
 
 /** Signs that the reported count covers what the body does not show. */
@@ -33,49 +34,52 @@ function* requests(folder) {
 
 function familyOf(name) {
   const { family = 'other', costs } = modelNamed(name) ?? {};
-  if (family === 'openai') return costs.published ? 'GPT-4o, 4.1' : /gpt-oss/.test(name) ? 'others' : 'GPT-5, o-series';
+  if (family === 'openai')
+    return costs.published ? 'GPT-4o, 4.1' : /gpt-oss/.test(name) ? 'Other models' : 'GPT-5, o-series';
   if (family === 'claude') return costs.factor > 1.3 ? 'Claude 4.7 and later' : 'Claude up to 4.6';
   if (family === 'gemini') return costs.image.kind === 'levels' ? 'Gemini 3' : 'Gemini 1.5, 2';
-  return { mistral: 'Mistral', deepseek: 'DeepSeek', other: 'others' }[family];
+  return { mistral: 'Mistral', deepseek: 'DeepSeek', other: 'Other models' }[family];
 }
 
-/** The format is named, so that one with no adapter is refused instead of being read as a look-alike. */
-function counted(body, options) {
-  try {
-    return stats(JSON.parse(body), options);
-  } catch (error) {
-    if (error instanceof ConvopackError) return undefined;
-    throw error;
-  }
-}
-
-function summary(pairs) {
+function rowOf([name, pairs]) {
   const errors = pairs.map(({ tokens, reported }) => Math.abs(tokens / reported - 1)).sort((a, b) => a - b);
-  const percent = (share) => `${(100 * share).toFixed(1)}%`;
   return {
-    requests: pairs.length,
-    'median error': percent(median(errors)),
+    Models: name,
+    Requests: pairs.length,
+    'Median error': percent(median(errors)),
     '90th percentile': percent(errors[Math.ceil(0.9 * errors.length) - 1]),
-    'median tokens off': median(pairs.map(({ tokens, reported }) => Math.abs(tokens - reported))),
-    'over 10% too low': pairs.filter(({ tokens, reported }) => tokens < 0.9 * reported).length,
+    'Median tokens off': median(pairs.map(({ tokens, reported }) => Math.abs(tokens - reported))),
+    'Over 10% too low': pairs.filter(({ tokens, reported }) => tokens < 0.9 * reported).length,
   };
 }
 
-const groups = {};
-const left = { 'no count reported': 0, 'input that the body does not show': 0, 'not readable': 0 };
+const families = {};
+const exact = [];
+let leftOut = 0;
 for (const { body, from, model, reported } of requests(shared('corpus/accepted'))) {
-  const ours = counted(body, { from, model });
-  if (!reported) left['no count reported']++;
-  else if (UNSEEN_INPUT.some((sign) => sign.test(body))) left['input that the body does not show']++;
-  else if (!ours) left['not readable']++;
-  else {
-    for (const group of ours.estimated ? [familyOf(model)] : [familyOf(model), 'all marked exact']) {
-      groups[group] ??= [];
-      groups[group].push({ tokens: ours.tokens, reported });
-    }
+  if (!reported || UNSEEN_INPUT.some((sign) => sign.test(body))) {
+    leftOut++;
+    continue;
   }
+  const { tokens, estimated } = stats(JSON.parse(body), { from, model });
+  families[familyOf(model)] ??= [];
+  families[familyOf(model)].push({ tokens, reported });
+  if (!estimated) exact.push({ tokens, reported });
 }
 
-const names = Object.keys(groups).sort();
-console.table(Object.fromEntries(names.map((name) => [name, summary(groups[name])])));
-for (const [reason, count] of Object.entries(left)) console.log(`${count} left out: ${reason}`);
+await report({
+  title: 'Error of token counts',
+  timed: false,
+  blocks: [
+    `The counts of \`stats\` are compared with the input tokens that providers reported for the requests recorded in
+    pydantic-ai's tests. ${whole(leftOut)} requests are left out, because they have no reported count or one that covers
+    what the body does not show, such as hosted tools, stored history or media by URL.`,
+    [...Object.entries(families).sort(([a], [b]) => a.localeCompare(b)), ['Of all these, not `estimated`', exact]].map(
+      rowOf,
+    ),
+    `Some of the costs were fitted on the Chat Completions and Anthropic requests among these, so expect more error on
+    others. Most of the requests are short, where a few tokens are a large share. The large errors come from documents,
+    from reasoning in earlier turns, and from hosts that add a prompt of their own. Gemini 3's are mostly too high,
+    because convopack always charges for a thought signature and many of these requests were not billed for theirs.`,
+  ],
+});

@@ -7,7 +7,8 @@ import { createBpe } from '../dist/tokens/bpe/count.js';
 import { o200k } from '../dist/tokens/bpe/pre-tokenizers.js';
 import { vocabularyOf } from '../dist/tokens/bpe/vocabulary.js';
 import { tableOf } from '../dist/tokens/vocabularies.js';
-import { goal, median, shared } from './measure.mjs';
+import { figure, report, times } from './figures/report.mjs';
+import { cpuTime, inTurns, shared, withVersion } from './measure.mjs';
 
 const MEGABYTE = 1_000_000;
 const RUNS = 9;
@@ -55,52 +56,55 @@ function gptTokenizer() {
   return (text) => countTokens(text, ordinary);
 }
 
-function measure(fresh, texts, runs = RUNS) {
-  const times = [];
-  let tokens = 0;
-  for (let run = 0; run < runs; run++) {
+const total = (count, texts) => texts.reduce((sum, text) => sum + count(text), 0);
+
+/** Returns the megabytes a second of each counter, and checks that all give the same count. */
+function speedsOf(counters, texts, runs = RUNS) {
+  const expected = total(ours(), texts);
+  const speedOf = (fresh) => async () => {
     const count = fresh();
-    const before = process.cpuUsage();
-    tokens = texts.reduce((sum, text) => sum + count(text), 0);
-    const { user, system } = process.cpuUsage(before);
-    times.push(user + system);
-  }
-  return { tokens, speed: bytesOf(texts) / median(times) };
-}
-
-const kinds = {
-  prose: sample(prose()),
-  code: sample(code()),
-  JSON: sample(linesOf('logs/pi/before-compaction.jsonl')),
-};
-kinds.mixed = Object.values(kinds).flat();
-kinds.Chinese = sample(turnsOf('datasets/sharegpt/glaive_toolcall_zh.jsonl').map(({ value }) => value));
-
-// Unmeasured, so that the first row does not pay for compiling both counters.
-for (const fresh of [ours, gptTokenizer]) measure(fresh, [...kinds.mixed, ...kinds.Chinese], 4);
-
-const results = {};
-const table = {};
-for (const [kind, texts] of Object.entries(kinds)) {
-  const [us, gpt, js] = [measure(ours, texts), measure(gptTokenizer, texts), measure(jsTiktoken, texts, 1)];
-  assert.equal(us.tokens, js.tokens, `the counts of ${kind} differ`);
-  results[kind] = { speed: us.speed, lead: us.speed / gpt.speed };
-  const row = {
-    MB: bytesOf(texts) / MEGABYTE,
-    'convopack MB/s': us.speed,
-    'gpt-tokenizer': gpt.speed,
-    'js-tiktoken': js.speed,
+    return bytesOf(texts) / 1000 / (await cpuTime(() => assert.equal(total(count, texts), expected)));
   };
-  table[kind] = Object.fromEntries(Object.entries(row).map(([name, value]) => [name, Number(value.toFixed(1))]));
+  return inTurns(runs, counters.map(speedOf));
 }
-console.table(table);
 
-goal('mixed prose, code and JSON, speed against gpt-tokenizer', results.mixed.lead, { atLeast: 3 });
-const againstProse = (text) => results.prose.speed / measure(ours, [text]).speed;
-goal('a million equal letters, time against a megabyte of prose', againstProse('a'.repeat(MEGABYTE)), { atMost: 10 });
-const word = kinds.prose
-  .concat(kinds.code)
+const KINDS = {
+  Prose: sample(prose()),
+  Code: sample(code()),
+  JSON: sample(linesOf('logs/pi/before-compaction.jsonl')),
+  Chinese: sample(turnsOf('datasets/sharegpt/glaive_toolcall_zh.jsonl').map(({ value }) => value)),
+};
+
+// This is not reported. It keeps the first row from paying for compiling the counters.
+await speedsOf([ours, gptTokenizer], Object.values(KINDS).flat(), 3);
+total(jsTiktoken(), KINDS.Prose);
+
+const rows = [];
+for (const [kind, texts] of Object.entries(KINDS)) {
+  const [us, gpt] = await speedsOf([ours, gptTokenizer], texts);
+  const [js] = await speedsOf([jsTiktoken], texts, 1);
+  rows.push({
+    Text: kind,
+    convopack: figure(us, 'MB/s'),
+    '`gpt-tokenizer`': figure(gpt, 'MB/s'),
+    '`js-tiktoken`': figure(js, 'MB/s'),
+    'Speed against `gpt-tokenizer`': times(us / gpt),
+  });
+}
+const word = [...KINDS.Prose, ...KINDS.Code]
   .join('')
   .toLowerCase()
   .replace(/[^a-z]/g, '');
-console.log(`        one word of ${word.length} letters, per byte against prose: ${againstProse(word).toFixed(2)}×`);
+const [onOneWord] = await speedsOf([ours], [word], 3);
+
+await report({
+  title: 'Counting speed',
+  blocks: [
+    `Up to a megabyte of each kind of text is counted with \`o200k\`, beside \`countTokens\` of ${withVersion('gpt-tokenizer')}
+    and \`encode\` of ${withVersion('js-tiktoken')}. All three give the same counts. Each run starts with the vocabulary
+    loaded and the caches empty. The figures are from the median processor time of ${RUNS} runs, or one for \`js-tiktoken\`.`,
+    rows,
+    `Both peers are whole tokenizers in JavaScript, while convopack only counts; native tokenizers are not compared. One
+    unbroken word of ${figure(word.length / MEGABYTE, 'million')} letters, which no cache helps with, is counted at ${figure(onOneWord, 'MB/s')}.`,
+  ],
+});

@@ -5,7 +5,8 @@ import { readdirSync, readFileSync } from 'node:fs';
 import { Agent, request } from 'node:http';
 import { fileURLToPath } from 'node:url';
 import { stats } from '../dist/index.js';
-import { goal, median } from './measure.mjs';
+import { figure, report, times, whole } from './figures/report.mjs';
+import { median } from './measure.mjs';
 
 const here = (path) => fileURLToPath(new URL(path, import.meta.url));
 const children = [];
@@ -72,52 +73,71 @@ const historyOf = (steps, first = 0) => ({
 });
 const bodyOf = (...span) => Buffer.from(JSON.stringify(historyOf(...span)));
 
-// The history grows from 140 steps to 170, twenty times over, each time on other text. The first five are a warm-up.
-const times = { bare: [], checking: [], packing: [] };
-for (let round = 0; round < 20; round++) {
+// The history grows from 140 steps to 170, twelve times over, each time on other text. The first four are a warm-up.
+const trips = { bare: [], checking: [], packing: [] };
+for (let round = 0; round < 12; round++) {
   for (let steps = 140; steps < 170; steps++) {
     const body = bodyOf(steps, round * 200);
     for (const [name, server] of Object.entries({ bare, checking, packing })) {
       const { ms } = await post(server, body);
-      if (round >= 5) times[name].push(ms);
+      if (round >= 4) trips[name].push(ms);
     }
   }
 }
-const { tokens, messages } = stats(historyOf(155));
-console.log(`${tokens} tokens in ${messages} messages; the bare proxy takes ${median(times.bare).toFixed(2)} ms`);
-goal('round trip when checking', median(times.checking) / median(times.bare), { atMost: 2 });
-goal('round trip when packing a growing history', median(times.packing) / median(times.bare), { atMost: 4 });
+const { tokens } = stats(historyOf(155));
+const [floor, checked, packed] = Object.values(trips).map(median);
 
-const EVENTS = 120;
+const [STREAMS, EVENTS] = [200, 120];
 const expected = Array.from({ length: EVENTS }, (_, event) => `data: ${event}\n\n`).join('');
 const huge = bodyOf(15_000);
-async function streamsBeside(server) {
-  const streams = Promise.all(Array.from({ length: 200 }, () => post(server, bodyOf(1), `?events=${EVENTS}`)));
+
+/** Returns the longest wait between two events of any stream, while a huge request goes through the same server. */
+async function longestWait(server) {
+  const streams = Promise.all(Array.from({ length: STREAMS }, () => post(server, bodyOf(1), `?events=${EVENTS}`)));
   await new Promise((resolve) => setTimeout(resolve, 1000));
   await post(server, huge);
   const replies = await streams;
-  return {
-    damaged: replies.filter(({ text }) => text !== expected).length,
-    gap: Math.max(...replies.map(({ gap }) => gap)),
-  };
+  if (replies.some(({ text }) => text !== expected)) throw new Error('a stream was damaged');
+  return Math.max(...replies.map(({ gap }) => gap));
 }
-const [theirs, ours] = [await streamsBeside(bare), await streamsBeside(packing)];
-goal('of 200 streams, those that lost a byte', ours.damaged, { atMost: 0, unit: '' });
-console.log(`beside a request of ${huge.length >> 20} MiB, events 50 ms apart wait up to ${Math.round(ours.gap)} ms`);
-goal("that wait, against the bare proxy's", ours.gap / theirs.gap, { atMost: 1 });
+const waits = [await longestWait(bare), await longestWait(packing)];
 
-if (process.platform === 'linux') {
+const REQUESTS = 30_000;
+
+/** Only Linux tells another process's memory. */
+async function describeMemory() {
   const server = await serve('-b', '1k');
-  const resident = () => Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, 'utf8'))[1]) / 1024;
+  const resident = () =>
+    Number(/VmRSS:\s+(\d+)/.exec(readFileSync(`/proc/${server.pid}/status`, 'utf8'))[1]) * 1.024e-3;
   const sizes = [];
-  for (let sent = 0; sent < 50_000; sent += 10) {
+  for (let sent = 0; sent < REQUESTS; sent += 10) {
     await Promise.all(Array.from({ length: 10 }, (_, index) => post(server, bodyOf(2, (sent + index) * 10))));
     if (sent % 500 === 0) sizes.push(resident());
   }
-  const [early, late] = [Math.max(...sizes.slice(10, 30)), Math.max(...sizes.slice(-20))];
-  console.log(
-    `peak memory: ${Math.round(early)} MB in requests 5,000 to 15,000, ${Math.round(late)} MB in the last 10,000`,
+  const [early, late] = [sizes.slice(0, sizes.length / 2), sizes.slice(sizes.length / 2)].map((half) =>
+    figure(Math.max(...half), 'MB'),
   );
-  goal('growth in memory', late / early, { atMost: 1.1 });
+  return `Over ${whole(REQUESTS)} small requests that need packing, the gateway's memory peaks at ${early} in the first half and at ${late} in the second.`;
 }
-process.exit(0);
+
+await report({
+  title: 'The gateway',
+  blocks: [
+    `\`serve\` runs on loopback beside a floor: a bare proxy that only parses each request and passes it on. The request is
+    a coding history of about ${whole(tokens / 1000)}k tokens that grows by a step each time, and the upstream answers at once.`,
+    Object.entries({ 'The bare proxy': floor, '`serve`': checked, '`serve -b 32k --stable`': packed }).map(
+      ([name, ms]) => ({
+        Through: name,
+        'Median round trip': figure(ms, 'ms'),
+        'Against the floor': times(ms / floor),
+      }),
+    ),
+    `While a request of ${figure(huge.length / 1e6, 'MB')} is packed, ${STREAMS} streams with an event every 50 ms lose no byte. The longest
+    wait between two events is ${figure(waits[1], 'ms')}, and ${figure(waits[0], 'ms')} through the bare proxy.
+    ${process.platform === 'linux' ? await describeMemory() : ''}`,
+  ],
+});
+
+// The runner takes the time of a process that was not waited for as another program's.
+agent.destroy();
+await Promise.all(children.map((child) => child.kill('SIGKILL') && once(child, 'exit')));

@@ -1,7 +1,10 @@
-// Packing beside LangChain's trimMessages: time, broken outputs, and how the time grows.
-import { BudgetError, pack, stats } from '../dist/index.js';
-import { goal, median, timed } from './measure.mjs';
-import { isBroken, tokensOf, toLangChain, trim } from './replay/peer.mjs';
+// The time to pack, beside LangChain's trimMessages.
+import { pack, stats } from '../dist/index.js';
+import { figure, report, times } from './figures/report.mjs';
+import { cpuTime, inTurns, withVersion } from './measure.mjs';
+import { toLangChain, trim } from './replay/peer.mjs';
+import { stepTimes } from './replay/step.mjs';
+import { trajectories } from './replay/trajectories.mjs';
 
 const CITIES = ['Oslo', 'Bergen', 'Brest', 'Cork', 'Porto', 'Gdansk', 'Turku'];
 
@@ -26,60 +29,46 @@ function historyOf(length) {
   return messages.slice(0, length);
 }
 
-const quarterOf = (messages) => Math.floor(stats(messages).tokens / 4);
-const messages = historyOf(1000);
-const instances = messages.map(toLangChain);
-const budget = quarterOf(messages);
-const counts = instances.map(tokensOf);
-const lookedUp = ({ id }) => counts[id];
+/** Each timing covers at least this many messages, so that every size pays for collecting its garbage. */
+const MESSAGES_A_TIMING = 10_000;
 
-await timed(() => pack(messages, { budget }), 50);
-const ours = await timed(() => pack(messages, { budget }), 51);
-const theirs = await timed(() => trim(instances, budget), 3);
-const cached = await timed(() => trim(instances, budget, lookedUp), 11);
-console.log(
-  `1,000 messages to ${budget} tokens: convopack ${ours.toFixed(1)} ms, trimMessages ${theirs.toFixed(0)} ms`,
-);
-console.log(`trimMessages with every message counted beforehand, outside the timing: ${cached.toFixed(1)} ms`);
-goal('faster than trimMessages with a gpt-tokenizer counter', theirs / ours, { atLeast: 100 });
-
-const ratios = [];
-for (let round = 0; round < 61; round++) {
-  const digest = await timed(() => pack(messages, { budget, digest: true }), 1);
-  ratios.push(digest / (await timed(() => stats(messages), 1)));
-}
-goal('--digest time against stats, on these short messages', median(ratios), { atMost: 3 });
-
-const broken = { convopack: 0, trimMessages: 0, 'trimMessages with startOn human': 0 };
-for (let step = 1; step <= 200; step++) {
-  const limit = Math.round((step / 200) * budget * 4);
-  const kept = async (options) => (await trim(instances, limit, lookedUp, options)).map((place) => messages[place]);
-  broken.trimMessages += isBroken(await kept());
-  broken['trimMessages with startOn human'] += isBroken(await kept({ startOn: 'human' }));
-  try {
-    broken.convopack += isBroken(pack(messages, { budget: limit }).kept);
-  } catch (error) {
-    if (!(error instanceof BudgetError)) throw error;
-    broken.convopack++;
-  }
-}
-for (const [name, count] of Object.entries(broken)) console.log(`broken outputs over 200 budgets, ${name}: ${count}`);
-
-/** Processor time. Each size packs 100,000 messages a round, so that both pay for collecting their garbage. */
-function timeOf(length) {
-  const history = historyOf(length);
-  const settings = { budget: quarterOf(history) };
-  const repeats = 100_000 / length;
-  const times = Array.from({ length: 5 }, () => {
-    globalThis.gc?.();
-    const start = process.cpuUsage();
-    for (let repeat = 0; repeat < repeats; repeat++) pack(history, settings);
-    const { user, system } = process.cpuUsage(start);
-    return (user + system) / 1000 / repeats;
+async function rowOf(length, rounds) {
+  const messages = historyOf(length);
+  const instances = messages.map(toLangChain);
+  const budget = Math.floor(stats(messages).tokens / 4);
+  const [memo, counts] = [new Map(), []];
+  const packers = {
+    convopack: () => pack(messages, { budget }),
+    '`trimMessages`': () => trim(instances, budget),
+    'convopack, counts known': () => pack(messages, { budget, memo }),
+    '`trimMessages`, counts known': () => trim(instances, budget, { counts }),
+  };
+  const repeats = MESSAGES_A_TIMING / length;
+  const measures = Object.values(packers).map((packer) => async () => {
+    const total = await cpuTime(async () => {
+      for (let repeat = 0; repeat < repeats; repeat++) await packer();
+    });
+    return total / repeats;
   });
-  return median(times);
+  await inTurns(1, measures);
+  const results = await inTurns(rounds, measures);
+  const cells = Object.keys(packers).map((name, index) => [name, figure(results[index], 'ms')]);
+  return { Messages: length, ...Object.fromEntries(cells) };
 }
 
-const [small, large] = [10_000, 100_000].map(timeOf);
-console.log(`10,000 messages ${small.toFixed(0)} ms, 100,000 messages ${large.toFixed(0)} ms`);
-goal('ten times the messages', large / small, { atMost: 15 });
+const rows = [await rowOf(100, 9), await rowOf(1000, 9), await rowOf(10_000, 3)];
+const longest = trajectories().coding.find(({ from }) => from).messages;
+const [plain, digest] = await stepTimes(longest, 250_000, { budget: '32k' });
+
+await report({
+  title: 'Packing speed',
+  blocks: [
+    `The library's \`pack\` cuts a generated history of short messages, with two parallel calls in each turn, to a quarter
+    of its size. The peer is \`trimMessages\` of ${withVersion('@langchain/core')} with \`startOn\`, given messages that are
+    already its own objects and a \`gpt-tokenizer\` counter that counts each message once. With "counts known", both
+    keep their counts from an earlier call, as in an agent's loop. The figures are median processor times.`,
+    rows,
+    `\`pack\` also validates and repairs the history, which \`trimMessages\` does not. On a real coding session of 250k
+    tokens packed to 32k, a later step of \`prepareStep\` takes ${figure(plain, 'ms')}, and ${times(digest / plain)} that with \`digest\`.`,
+  ],
+});

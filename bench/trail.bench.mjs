@@ -1,15 +1,13 @@
 // Verifying a trail of a million events: its memory, and its time beside that of only parsing the lines with ndjson.
-import { spawnSync } from 'node:child_process';
-import { appendFileSync, mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { appendFileSync, rmSync, statSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { createCollapser } from '../dist/index.js';
-import { goal } from './measure.mjs';
+import { figure, report, times, whole } from './figures/report.mjs';
+import { scratchFolder, withVersion } from './measure.mjs';
+import { BIN, runInTurns } from './programs.mjs';
 
-const EVENTS = 1_000_000;
-const path = (relative) => fileURLToPath(new URL(relative, import.meta.url));
-const folder = mkdtempSync(join(tmpdir(), 'convopack-bench-'));
+const EVENTS = Number(process.env.BENCH_EVENTS ?? 1_000_000);
+const PARSE = "fs.createReadStream(process.argv[1]).pipe(require('ndjson').parse()).resume()";
 
 /** Every call has its own arguments, and so its own execution, which is what the check has to remember. */
 async function writeTrail(file, callsPerRun) {
@@ -32,28 +30,29 @@ async function writeTrail(file, callsPerRun) {
   flush();
 }
 
-const REPORT = `data:text/javascript,process.on('exit', () => console.error(JSON.stringify(process.resourceUsage())))`;
-
-function measure(...args) {
-  const { status, stderr } = spawnSync(process.execPath, ['--import', REPORT, ...args], {
-    cwd: path('..'),
-    encoding: 'utf8',
-  });
-  if (status !== 0) throw new Error(stderr);
-  const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(stderr.trim().split('\n').at(-1));
-  return { megabytes: (maxRSS * 1024) / 1e6, seconds: (userCPUTime + systemCPUTime) / 1e6 };
-}
-
-for (const [name, callsPerRun] of Object.entries({ 'one run': EVENTS, 'a run for every 5 calls': 5 })) {
-  const file = join(folder, 'trail.ndjson');
+const file = join(scratchFolder(), 'trail.ndjson');
+const rows = [];
+for (const [name, callsPerRun] of Object.entries({ 'One run': EVENTS, 'A run for every five calls': 5 })) {
   await writeTrail(file, callsPerRun);
-  const ours = measure(path('../bin/convopack.js'), 'audit', '--verify', '--strict', file);
-  const peer = measure('-e', "fs.createReadStream(process.argv[1]).pipe(require('ndjson').parse()).resume()", file);
-  const size = `${Math.round(statSync(file).size / 1e6)} MB`;
-  goal(`${name}, ${size}, peak memory`, ours.megabytes, { atMost: 200, unit: ' MB' });
-  console.log(
-    `        ${ours.seconds.toFixed(1)} s of CPU, ${(ours.seconds / peer.seconds).toFixed(2)}× ndjson's parsing`,
-  );
+  const [ours, floor] = runInTurns(1, [
+    [BIN, 'audit', '--verify', '--strict', file],
+    ['-e', PARSE, file],
+  ]);
+  rows.push({
+    Trail: name,
+    File: figure(statSync(file).size / 1e6, 'MB'),
+    'Processor time': figure(ours.cpuSeconds, 's'),
+    'Against the floor': times(ours.cpuSeconds / floor.cpuSeconds),
+    'Peak memory': figure(ours.megabytes, 'MB'),
+  });
   rmSync(file);
 }
-rmSync(folder, { recursive: true });
+
+await report({
+  title: 'Verifying a trail',
+  blocks: [
+    `\`audit --verify\` checks a trail of ${whole(EVENTS)} events once, in which no two calls are alike. The floor only
+    parses the same lines, with ${withVersion('ndjson')}.`,
+    rows,
+  ],
+});

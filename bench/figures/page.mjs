@@ -5,8 +5,8 @@ const INTRODUCTION = `# Figures
 The benchmarks in \`bench/\` write this page. Each section ends with the command that measures it again, and a run that fails, is cut down or is timed on a busy machine leaves the page alone. Times differ between machines, so go by the ratios, whose two sides come from the same run. Most benchmarks read public data from a folder \`shared\` beside the project, and are skipped without it.`;
 
 /** What convopack achieves comes before what it costs. A benchmark that is not named here comes last. */
-const ORDER = `recall facts accuracy savings startup scale memory show session sessions pack count training gateway
-  collapser trail growth`.split(/\s+/);
+const ORDER = `requests recall facts accuracy estimates savings startup scale memory show session sessions growth pack
+  count training gateway collapser trail bundles`.split(/\s+/);
 
 const placeOf = (name) => (ORDER.includes(name) ? ORDER.indexOf(name) : ORDER.length);
 

@@ -1,10 +1,8 @@
-// The share of model-labelled facts that a packed history keeps: the task, constraints, conclusions, errors, changes
-// and values with their owners.
+// Histories with model-labelled facts, each with its budget.
 import { readFileSync } from 'node:fs';
 import { pathToFileURL } from 'node:url';
-import { BudgetError, convert, pack, stats } from '../../dist/index.js';
-import { shared } from '../measure.mjs';
-import { recordsOf } from './trajectories.mjs';
+import { convert, stats } from '../../dist/index.js';
+import { recordsOf, shared } from '../measure.mjs';
 
 const { isKept, textOf } = await import(pathToFileURL(shared('facts/score.mjs')));
 const from = 'openai-chat';
@@ -23,18 +21,7 @@ export const labelled = JSON.parse(readFileSync(shared('facts/facts.json'), 'utf
   },
 );
 
-/** A history that is refused counts apart, and its facts count neither way. */
-export function factsKept(histories, options) {
-  const sum = { kept: 0, all: 0, refused: 0 };
-  for (const { messages, facts, budget } of histories) {
-    try {
-      const text = textOf(pack(messages, { ...options, budget, from }).output);
-      sum.kept += facts.filter((fact) => isKept(fact, text)).length;
-      sum.all += facts.length;
-    } catch (error) {
-      if (!(error instanceof BudgetError)) throw error;
-      sum.refused++;
-    }
-  }
-  return { ...sum, share: (100 * sum.kept) / sum.all };
+export function factsKept(facts, messages) {
+  const text = textOf(messages);
+  return facts.filter((fact) => isKept(fact, text)).length;
 }

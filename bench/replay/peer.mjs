@@ -17,30 +17,27 @@ export function toLangChain({ role, content, tool_calls = [], tool_call_id }, id
   return new AIMessage({ ...fields, tool_calls: calls });
 }
 
-export function tokensOf({ content, tool_calls = [] }) {
+function tokensOf({ content, tool_calls = [] }) {
   const calls = tool_calls.map(({ name, args }) => name + JSON.stringify(args));
   return [content, ...calls].reduce((sum, text) => sum + countTokens(text, PLAIN), 3);
 }
 
-/** The places of the messages that it keeps. */
-export async function trim(messages, maxTokens, count = tokensOf, options = {}) {
+/**
+ * The places of the messages that it keeps. It asks for each message's count many times, so the counts are kept in
+ * `counts`, which a caller may pass again. Starting on `ai` too lets it keep the end of a long tool loop.
+ */
+export async function trim(messages, maxTokens, { counts = [], startOn = ['human', 'ai'] } = {}) {
+  function count(message) {
+    counts[message.id] ??= tokensOf(message);
+    return counts[message.id];
+  }
   const tokenCounter = (some) => some.reduce((sum, message) => sum + count(message), 3);
   const kept = await trimMessages(messages, {
     maxTokens,
     tokenCounter,
     strategy: 'last',
     includeSystem: true,
-    ...options,
+    startOn,
   });
   return kept.flatMap((message) => (message ? Number(message.id) : []));
-}
-
-/** Whether a Chat history has a result without its call, a call without its result, or nothing but a system prompt. */
-export function isBroken(messages) {
-  let open = [];
-  for (const { role, tool_calls = [], tool_call_id } of messages) {
-    if (role === 'tool' ? !open.includes(tool_call_id) : open.length > 0) return true;
-    open = role === 'tool' ? open.toSpliced(open.indexOf(tool_call_id), 1) : tool_calls.map(({ id }) => id);
-  }
-  return open.length > 0 || messages.every(({ role }) => role === 'system');
 }

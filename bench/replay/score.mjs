@@ -1,6 +1,5 @@
 // Packs the history before each tool call of a trajectory, and scores what is sent.
 import { stats } from '../../dist/index.js';
-import { isBroken } from './peer.mjs';
 
 const SMALLEST_HISTORY = 1000;
 
@@ -40,9 +39,25 @@ function stepsOf(messages) {
   return steps;
 }
 
+/** Whether a Chat history has a result without its call, or a call without its result. */
+function partsAPair(messages) {
+  let open = [];
+  for (const { role, tool_calls = [], tool_call_id } of messages) {
+    if (role === 'tool' ? !open.includes(tool_call_id) : open.length > 0) return true;
+    open = role === 'tool' ? open.toSpliced(open.indexOf(tool_call_id), 1) : tool_calls.map(({ id }) => id);
+  }
+  return open.length > 0;
+}
+
+/** Whether what is sent still has the words of the history's latest user message. */
+function keepsQuestion(history, sent) {
+  const question = history.findLast(({ role }) => role === 'user');
+  return !question || sent.some(({ role, content }) => role === 'user' && content.includes(question.content));
+}
+
 /** `packerFor(messages)` gives a function from a length and a budget to what is sent, which is nothing for a refusal. */
 export async function replay(trajectories, budgetOf, packerFor) {
-  const sum = { steps: 0, needed: 0, missed: 0, sent: 0, cached: 0, budget: 0, broken: 0, refused: 0 };
+  const sum = { steps: 0, needed: 0, missed: 0, sent: 0, cached: 0, budget: 0, parted: 0, unasked: 0, refused: 0 };
   for (const { messages, from = 0 } of trajectories) {
     const packer = packerFor(messages);
     let previous = [];
@@ -54,7 +69,8 @@ export async function replay(trajectories, budgetOf, packerFor) {
       sum.needed += step.needed.length;
       sum.missed += step.needed.filter((word) => !request.some((message) => identifiersOf(message).has(word))).length;
       if (!sent) sum.refused++;
-      else if (isBroken(sent)) sum.broken++;
+      if (partsAPair(request)) sum.parted++;
+      if (sent && !keepsQuestion(messages.slice(0, step.length), sent)) sum.unasked++;
       // A history that fits is cached whatever the packer, and would only flatter it.
       if (step.system + step.rest > budget) {
         const changed = request.findIndex((message, place) => !isSame(message, previous[place]));
@@ -65,13 +81,7 @@ export async function replay(trajectories, budgetOf, packerFor) {
       previous = request;
     }
   }
-  const percent = (part, whole) => (100 * part) / whole;
-  return {
-    ...sum,
-    recall: 100 - percent(sum.missed, sum.needed),
-    cached: percent(sum.cached, sum.sent),
-    filled: percent(sum.sent, sum.budget),
-  };
+  return sum;
 }
 
 const isSame = (a, b) => a === b || JSON.stringify(a) === JSON.stringify(b);

@@ -1,15 +1,9 @@
 // The public trajectories, each as Chat messages, so that every packer is given the same history. A session file is
 // read in the order in which it was written, through its compactions, as a client that never compacted would hold it.
-import { readdirSync, readFileSync } from 'node:fs';
+import { readdirSync } from 'node:fs';
 import { join } from 'node:path';
 import { repair } from '../../dist/index.js';
-import { shared } from '../measure.mjs';
-
-export const recordsOf = (file) =>
-  readFileSync(file, 'utf8')
-    .split('\n')
-    .filter((line) => line.trim())
-    .map((line) => JSON.parse(line));
+import { recordsOf, shared } from '../measure.mjs';
 
 const dataset = (name) => recordsOf(shared(`corpus/datasets/openai-chat/${name}.jsonl`));
 const textOf = (content) =>
@@ -71,7 +65,7 @@ function sessionOf(file) {
   );
 }
 
-/** `held` is true for the half that nothing was tuned on. Steps before `from` belong to the other half. */
+/** `held` is true for the half that is reported. Steps before `from` belong to the other half. */
 export function trajectories() {
   const logs = shared('corpus/logs');
   const sessions = readdirSync(logs, { recursive: true })
