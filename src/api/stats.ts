@@ -17,6 +17,6 @@ export function stats<From extends string = string, Rule extends string = string
   return withContext(input, unlessIndex<StatsOptions>(given), (options) => {
     const tally = emptyTally();
     for (const { revision } of openAll(input, options)) measure(tally, revision, options);
-    return summarize(tally, options.budget);
+    return summarize(tally, options);
   });
 }

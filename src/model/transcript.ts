@@ -123,6 +123,8 @@ export interface Usage {
   hourCacheWrite?: number;
   /** US dollars, where the log records them. */
   cost?: number;
+  /** When it came, as the log writes that: a date in ISO 8601, or milliseconds since 1970. */
+  time?: string | number;
 }
 
 export interface Message {

@@ -15,13 +15,14 @@ import { paintFor, print, say, terminalWidth } from '../terminal.js';
 import { areTrails, countTrails } from '../trails.js';
 
 export function register(program: Command): void {
-  const command = program.command('stats').description('show where the tokens go');
+  const command = program.command('stats').description('show where the tokens and the money go');
   withInputs(command).action(async (names: string[]) => {
     process.exitCode = await run(names, settingsOf(command));
   });
   withExamples(
     command,
     'convopack stats log.jsonl',
+    'convopack stats ~/.claude/projects',
     'convopack stats --budget 8k logs/',
     "convopack stats --each logs/ | jq 'select(.tokens > 8000)'",
   );
@@ -38,7 +39,7 @@ async function run(names: string[], settings: StatsSettings): Promise<number> {
     },
   }));
   if (totals.conversations > 0 && !settings.each) {
-    const stats = summarize(total, settings.budget);
+    const stats = summarize(total, settings);
     if (settings.format === 'json') standardOutput.write(`${safeJson(stats)}\n`);
     else {
       const { renderStats } = await import('../views/stats.js');
@@ -74,7 +75,7 @@ export const job: Job<StatsSettings, Measured> = {
         if (own === tally) continue;
         addTally(tally, own);
         const format = revision.transcript.format.name;
-        lines += `${safeJson({ file: section.file, line, format, ...summarize(own, settings.budget) })}\n`;
+        lines += `${safeJson({ file: section.file, line, format, ...summarize(own, settings) })}\n`;
       }
     }
     return { conversations: tally.counts.conversations, tally, lines };

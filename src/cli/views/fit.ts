@@ -72,6 +72,9 @@ export function fill(items: readonly string[], separator: string, columns: numbe
   return rows;
 }
 
+/** Breaks a path only after a folder, so that every name stays whole. */
+export const wrapPath = (path: string, columns: number): string[] => fill(path.split(/(?<=[/\\])/), '', columns);
+
 /** Lines up cells. `alignment` has `l` or `r` for each column. Colours and wide characters are allowed for. */
 export function table(rows: readonly (readonly string[])[], alignment: string): string[] {
   const widths: number[] = [];

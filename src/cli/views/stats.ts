@@ -1,17 +1,26 @@
+import stringWidth from 'string-width';
+import type { Position } from '../../model/revision.js';
 import { listed } from '../../model/unread.js';
+import type { Cost } from '../../operations/stats/cost.js';
+import type { UsageTotals } from '../../operations/stats/spending.js';
 import type { Stats } from '../../operations/stats/summary.js';
 import { counted, figure, type Paint, placeOf, safe } from '../terminal.js';
-import { clip, table } from './fit.js';
+import { clip, fill, table, wrapPath } from './fit.js';
 
 const EIGHTHS = ['', '▏', '▎', '▍', '▌', '▋', '▊', '▉'];
 const LEVELS = '▁▂▃▄▅▆▇█';
 const TOOLS_SHOWN = 12;
-const NAME_LENGTH = 32;
+const DAYS_SHOWN = 14;
+const SESSIONS_SHOWN = 10;
+/** What the figures beside a name take, with a short bar. */
+const FIGURES_WIDTH = 42;
+const LONGEST_BAR = 24;
 
 export function renderStats(stats: Stats, budget: number | undefined, paint: Paint, width: number): string {
   const view = new StatsView(stats, paint, width);
   const sections = [
     view.headline(),
+    view.loggedContext(),
     view.breakdown('By role', stats.byRole),
     view.breakdown('By kind', stats.byKind),
     view.unread(),
@@ -20,6 +29,7 @@ export function renderStats(stats: Stats, budget: number | undefined, paint: Pai
     view.loops(),
     view.repeats(),
     view.usage(),
+    ...view.cost(),
     view.sizes(),
     budget === undefined ? [] : view.overBudget(budget),
     view.growth(),
@@ -38,120 +48,193 @@ class StatsView {
 
   headline(): string[] {
     const { stats, paint } = this;
+    const tokens = counted(stats.tokens, 'token');
     const counts = [
-      counted(stats.conversations, 'conversation'),
-      counted(stats.messages, 'message'),
-      counted(stats.toolCalls, 'call'),
-      counted(stats.toolResults, 'result'),
-      `${paint.bold(counted(stats.tokens, 'token'))}${stats.estimated ? ' (estimated)' : ''}`,
+      `${counted(stats.conversations, 'conversation')},`,
+      `${counted(stats.messages, 'message')},`,
+      `${counted(stats.toolCalls, 'call')},`,
+      `${counted(stats.toolResults, 'result')},`,
+      `${tokens}${stats.estimated ? ' (estimated)' : ''}`,
     ];
-    return [counts.join(', ')];
+    return fill(counts, ' ', this.width).map((row) => row.replace(tokens, paint.bold(tokens)));
+  }
+
+  loggedContext(): string[] {
+    if (!this.stats.loggedContext) return [];
+    const { conversations, logged, counted: ours } = this.stats.loggedContext;
+    const where = this.stats.conversations > 1 ? ` in ${counted(conversations, 'conversation')}` : '';
+    const why = logged > ours ? ' A client also sends what it does not log, such as its prompt and tools.' : '';
+    return this.line(
+      'Context',
+      `${counted(logged, 'token')} as logged${where}, and ${figure(ours)} as counted here.${why}`,
+    );
   }
 
   breakdown(title: string, tokens: Record<string, number>): string[] {
-    const rows = Object.entries(tokens)
+    const amounts = Object.entries(tokens)
       .filter(([, amount]) => amount > 0)
-      .sort(([, a], [, b]) => b - a)
-      .map(([name, amount]) => [name.replace('toolDefinitions', 'tool definitions'), ...this.share(amount)]);
-    return this.table([title, 'tokens', 'share'], rows, 'lrrl');
+      .sort(([, a], [, b]) => b - a);
+    const rows = amounts.map(([name, amount]) => [
+      name.replace('toolDefinitions', 'tool definitions'),
+      ...this.share(amount),
+    ]);
+    const shares = amounts.map(([, amount]) => amount / this.stats.tokens);
+    return this.withBars(this.table([title, 'tokens', 'share'], rows), shares);
   }
 
   tools(): string[] {
     const { byTool } = this.stats;
-    const rows = byTool.slice(0, TOOLS_SHOWN).map(({ name, calls, errors, errorRate, tokens }) => {
+    const shown = byTool.slice(0, TOOLS_SHOWN);
+    const rows = shown.map(({ name, calls, errors, errorRate, tokens }) => {
       const failures = errors > 0 ? this.paint.red(`${figure(errors)} (${Math.round(100 * errorRate)}%)`) : '0';
-      return [short(name), figure(calls), failures, ...this.share(tokens)];
+      return [this.short(name), figure(calls), failures, ...this.share(tokens)];
     });
+    const shares = shown.map(({ tokens }) => tokens / this.stats.tokens);
     return [
-      ...this.table(['By tool', 'calls', 'errors', 'tokens', 'share'], rows, 'lrrrrl'),
-      ...this.more(byTool.length - rows.length, 'tool', '--format json'),
+      ...this.withBars(this.table(['By tool', 'calls', 'errors', 'tokens', 'share'], rows), shares),
+      ...this.more(byTool.length - rows.length, 'more tool'),
     ];
   }
 
   largestResults(): string[] {
-    const room = this.width - NAME_LENGTH - 14;
-    const rows = this.stats.largestResults.map((each) => [
-      short(each.tool),
-      figure(each.tokens),
-      tailOf(placeOf(each), room),
-    ]);
-    return this.table(['Largest results', 'tokens', 'where'], rows, 'lrl');
+    const { largestResults } = this.stats;
+    const rows = largestResults.map(({ tool, tokens }) => [this.short(tool), figure(tokens)]);
+    return this.withPlaces(this.table(['Largest results', 'tokens'], rows), largestResults);
   }
 
   loops(): string[] {
     const { count, largest } = this.stats.loops;
     const rows = largest.map((loop) => [
-      short(loop.kind === 'error' ? `one error: ${loop.tools[0]}` : loop.tools.join(' → ')),
+      this.short(loop.kind === 'error' ? `one error: ${loop.tools[0]}` : loop.tools.join(' → ')),
       figure(loop.repeats),
       figure(loop.saved),
-      tailOf(placeOf(loop), this.width - NAME_LENGTH - 21),
     ]);
     return [
-      ...this.table(['Loops', 'times', 'saves', 'where'], rows, 'lrrl'),
-      ...this.more(count - rows.length, 'loop', 'validate'),
+      ...this.withPlaces(this.table(['Loops', 'times', 'saves'], rows), largest),
+      ...this.more(count - rows.length, 'more loop', 'validate'),
     ];
   }
 
   unread(): string[] {
     const { unread } = this.stats;
-    return unread ? [this.line('Unread', `text in ${listed(unread)} is counted, though not understood`)] : [];
+    return unread ? this.line('Unread', `text in ${listed(unread)} is counted, though not understood`) : [];
   }
 
   repeats(): string[] {
     const { results, saved } = this.stats.collapsible;
     if (results === 0) return [];
     const saving = `${counted(saved, 'token')} (${this.percent(saved)})`;
-    return [this.line('Repeats', `collapse would fold ${counted(results, 'result')} and save ${saving}`)];
+    return this.line('Repeats', `collapse would fold ${counted(results, 'result')} and save ${saving}`);
   }
 
+  /** Whole figures are shown where they fit. */
   usage(): string[] {
-    const rows = (this.stats.usage ?? []).map(({ model, responses, input, cacheRead, cacheWrite, output }) => [
-      short(model),
-      ...[responses, input, cacheRead, cacheWrite, output].map(figure),
-    ]);
-    return this.table(
-      ['Billed, as logged', 'responses', 'input', 'cache read', 'cache write', 'output'],
-      rows,
-      'lrrrrr',
-    );
+    const tableOf = (write: (amount: number) => string, heads: string[]): string[] =>
+      this.table(
+        ['Billed, as logged', ...heads],
+        (this.stats.usage ?? []).map(({ model, responses, input, cacheRead, cacheWrite, output }) => [
+          this.short(model),
+          ...[responses, input, cacheRead, cacheWrite, output].map(write),
+        ]),
+      );
+    const whole = tableOf(figure, ['responses', 'input', 'cache read', 'cache write', 'output']);
+    if (stringWidth(whole[0] ?? '') <= this.width) return whole;
+    return tableOf(rounded, ['count', 'input', 'cache hit', 'write', 'output']);
+  }
+
+  cost(): string[][] {
+    const { cost } = this.stats;
+    if (!cost) return [];
+    const { total, unpriced, byModel, byDay, bySession } = cost;
+    const section = <Row extends Cost & UsageTotals>(
+      title: string,
+      rows: Row[],
+      nameOf: (row: Row) => string,
+    ): string[] => {
+      const cells = rows.map((row) => [this.short(nameOf(row)), figure(row.responses), priceOf(row)]);
+      const dearest = Math.max(...rows.map((row) => row.cost ?? 0));
+      const shares = rows.map((row) => (row.cost ?? 0) / dearest);
+      return this.withBars(this.table([title, 'responses', 'cost'], cells), shares);
+    };
+    const gap =
+      unpriced.length > 0
+        ? `no price is known for ${safe(unpriced.join(', '))}: a config file's "models" can give one`
+        : '';
+    const sum = total === null ? '' : `${dollars(total)}, as logged or at list prices`;
+    const days = section('Cost by day', byDay.slice(-DAYS_SHOWN), ({ day }) => day ?? 'undated');
+    const sessions = section('Cost by session', bySession.slice(0, SESSIONS_SHOWN), ({ session }) => session);
+    return [
+      this.line('Cost', [sum, gap].filter(Boolean).join('; ') || 'nothing was billed'),
+      section('Cost by model', byModel, ({ model }) => model),
+      [...days, ...this.more(byDay.length - DAYS_SHOWN, 'earlier day')],
+      [...sessions, ...this.more(bySession.length - SESSIONS_SHOWN, 'more session')],
+    ];
   }
 
   sizes(): string[] {
     const { sizes, conversations } = this.stats;
     if (conversations <= 1) return [];
-    return this.table(['Size', ...Object.keys(sizes)], [['tokens', ...Object.values(sizes).map(figure)]], 'lrrrrr');
+    return this.table(['Size', ...Object.keys(sizes)], [['tokens', ...Object.values(sizes).map(figure)]]);
   }
 
   overBudget(budget: number): string[] {
     const { overBudget = 0, conversations } = this.stats;
     const share = `${figure(overBudget)} of ${counted(conversations, 'conversation')}`;
-    return [this.line('Over budget', `${share} exceed ${figure(budget)} tokens`)];
+    return this.line('Over budget', `${share} exceed ${figure(budget)} tokens`);
   }
 
   growth(): string[] {
     const { growth, conversations } = this.stats;
-    const curve = this.paint.cyan(sparkline(growth, this.width - 44));
+    const title = conversations > 1 ? 'Growth of the largest' : 'Growth';
     const ends = `${figure(growth[0] ?? 0)} → ${figure(growth.at(-1) ?? 0)}`;
-    return [this.line(conversations > 1 ? 'Growth of the largest' : 'Growth', `${curve}  ${ends}`)];
+    const curve = sparkline(growth, this.width - `${title}    ${ends}`.length);
+    return [`${this.paint.bold(title)}  ${this.paint.cyan(curve)}  ${ends}`];
   }
 
   faults(): string[] {
     const { errors, warnings, byRule } = this.stats.faults;
     const rows = Object.entries(byRule).map(([rule, count]) => [rule, figure(count)]);
-    return [this.line('Faults', `${counted(errors, 'error')}, ${counted(warnings, 'warning')}`), ...table(rows, 'lr')];
+    return [
+      ...this.line('Faults', `${counted(errors, 'error')}, ${counted(warnings, 'warning')}`),
+      ...table(rows, 'lr'),
+    ];
   }
 
-  private line(title: string, text: string): string {
-    return `${this.paint.bold(title)}  ${text}`;
+  /** A title, and text that wraps beside it. */
+  private line(title: string, text: string): string[] {
+    const rows = fill(text.split(' '), ' ', Math.max(20, this.width - title.length - 2));
+    return rows.map((row, index) => `${index === 0 ? this.paint.bold(title) : ' '.repeat(title.length)}  ${row}`);
   }
 
-  private table(header: string[], rows: string[][], alignment: string): string[] {
+  /** A column of names, and then columns of figures, so that all rows are equally wide. */
+  private table(header: string[], rows: string[][]): string[] {
     const painted = header.map((cell, column) => (column === 0 ? this.paint.bold(cell) : this.paint.dim(cell)));
-    return rows.length === 0 ? [] : table([painted, ...rows], alignment);
+    return rows.length === 0 ? [] : table([painted, ...rows], 'l'.padEnd(header.length, 'r'));
   }
 
-  private more(hidden: number, noun: string, lister: string): string[] {
-    return hidden > 0 ? [this.paint.dim(`and ${counted(hidden, `more ${noun}`)}; ${lister} lists all`)] : [];
+  private withBars([header, ...rows]: string[], shares: readonly number[]): string[] {
+    if (header === undefined) return [];
+    const room = Math.max(0, Math.min(LONGEST_BAR, this.width - stringWidth(header) - 2));
+    return [header, ...rows.map((row, index) => `${row}  ${this.paint.cyan(bar(shares[index] || 0, room))}`.trimEnd())];
+  }
+
+  /** A place is never cut, so that it can be opened. If one is too long for its row, each goes below its own. */
+  private withPlaces([header, ...rows]: string[], positions: readonly Position[]): string[] {
+    if (header === undefined) return [];
+    const places = positions.map(placeOf);
+    const room = this.width - stringWidth(header) - 2;
+    if (places.every((place) => stringWidth(place) <= room))
+      return [`${header}  ${this.paint.dim('where')}`, ...rows.map((row, index) => `${row}  ${places[index]}`)];
+    const below = (place = ''): string[] => wrapPath(place, this.width - 2).map((row) => `  ${this.paint.dim(row)}`);
+    return [header, ...rows.flatMap((row, index) => [row, ...below(places[index])])];
+  }
+
+  private more(hidden: number, noun: string, lister = '--format json'): string[] {
+    return hidden > 0 ? [this.paint.dim(`and ${counted(hidden, noun)}; ${lister} lists all`)] : [];
+  }
+
+  private short(name: string): string {
+    return clip(safe(name), Math.max(16, this.width - FIGURES_WIDTH));
   }
 
   private percent(tokens: number): string {
@@ -159,8 +242,7 @@ class StatsView {
   }
 
   private share(tokens: number): string[] {
-    const room = Math.max(4, Math.min(24, this.width - 76));
-    return [figure(tokens), this.percent(tokens), this.paint.cyan(bar(tokens / (this.stats.tokens || 1), room))];
+    return [figure(tokens), this.percent(tokens)];
   }
 }
 
@@ -176,6 +258,20 @@ function sparkline(values: readonly number[], room: number): string {
   return shown.map((value) => LEVELS[Math.round(((LEVELS.length - 1) * value) / highest)]).join('');
 }
 
-const short = (name: string): string => clip(safe(name), NAME_LENGTH);
-const tailOf = (place: string, room: number): string =>
-  place.length > room && room > 20 ? `…${place.slice(1 - room)}` : place;
+/** At most five characters, as in 17.7M. */
+function rounded(amount: number): string {
+  const unit = [0, 1, 2, 3, 4].findLast((power) => amount >= 0.9995 * 1000 ** power) ?? 0;
+  return unit < 1 ? String(amount) : `${Number((amount / 1000 ** unit).toPrecision(3))}${'kMGT'[unit - 1]}`;
+}
+
+function dollars(amount: number): string {
+  if (amount > 0 && amount < 0.005) return '<$0.01';
+  const [whole, cents] = amount.toFixed(2).split('.');
+  return `$${figure(Number(whole))}.${cents}`;
+}
+
+/** A plus says that some responses have no price, and are not in the sum. */
+function priceOf({ cost, unpriced }: Cost): string {
+  if (cost === null) return unpriced.length > 0 ? 'no price' : '-';
+  return `${dollars(cost)}${unpriced.length > 0 ? '+' : ''}`;
+}

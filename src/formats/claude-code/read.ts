@@ -137,23 +137,43 @@ function promptOf(
   };
 }
 
-/** Every record of a reply repeats its usage. They share an id, under which the last one counts. */
-function usageOf(record: JsonObject): Usage[] {
+/** Steps of a reply that are billed apart from it, and that its own figures leave out. */
+const BILLED_APART: readonly unknown[] = ['compaction', 'advisor_message'];
+
+/**
+ * Every record of a reply repeats its usage, under one id. Some clients copy each record of a subagent into a
+ * `progress` record, which may be the only copy left.
+ */
+function usageOf(outer: JsonObject): Usage[] {
+  const record = outer.type === 'progress' ? asObject(asObject(outer.data).message) : outer;
   const { id, model, usage } = asObject(record.message);
   if (record.type !== 'assistant' || isSynthetic(record) || !usage) return [];
+  const response = textOf(id ?? record.uuid);
+  const time = asString(record.timestamp);
   const tokens = asObject(usage);
-  return [
-    {
-      response: textOf(id ?? record.uuid),
-      model: textOf(model),
-      input: numberIn(tokens.input_tokens),
-      output: numberIn(tokens.output_tokens),
-      cacheRead: numberIn(tokens.cache_read_input_tokens),
-      cacheWrite: numberIn(tokens.cache_creation_input_tokens),
-      hourCacheWrite: numberIn(asObject(tokens.cache_creation).ephemeral_1h_input_tokens) || undefined,
-      cost: numberIn(record.costUSD) || undefined,
-    },
-  ];
+  // Fast mode has prices of its own, so it must not pass for the model at its usual speed.
+  const name = tokens.speed === 'fast' ? `${textOf(model)}-fast` : textOf(model);
+  const usages = [billed(response, name, tokens, time, numberIn(record.costUSD) || undefined)];
+  asArray(tokens.iterations).forEach((each, index) => {
+    const step = asObject(each);
+    if (BILLED_APART.includes(step.type))
+      usages.push(billed(`${response} ${index}`, asString(step.model) ?? name, step, time));
+  });
+  return usages;
+}
+
+function billed(response: string, model: string, tokens: JsonObject, time?: string, cost?: number): Usage {
+  return {
+    response,
+    model,
+    input: numberIn(tokens.input_tokens),
+    output: numberIn(tokens.output_tokens),
+    cacheRead: numberIn(tokens.cache_read_input_tokens),
+    cacheWrite: numberIn(tokens.cache_creation_input_tokens),
+    hourCacheWrite: numberIn(asObject(tokens.cache_creation).ephemeral_1h_input_tokens) || undefined,
+    cost,
+    time,
+  };
 }
 
 /** The client logs an error as a reply of its own making. */

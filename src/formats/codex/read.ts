@@ -207,20 +207,20 @@ function usageIn(records: readonly JsonObject[]): Usage[] {
     const payload = payloadOf(record);
     if (record.type === 'turn_context') model = asString(payload.model) ?? model;
     else if (record.type === 'token_usage_record')
-      usages.push(usageOf(textOf(payload.response_id), asString(payload.model) ?? model, payload.usage));
+      usages.push(usageOf(textOf(payload.response_id), asString(payload.model) ?? model, payload.usage, record));
     else if (isCount(record) && (firstRecorded === -1 || slot < firstRecorded)) {
       const { total_token_usage, last_token_usage } = asObject(payload.info);
       const previous = total;
       total = asObject(total_token_usage).total_tokens;
       // A fork repeats its parent's events, with new times and the same counts.
       if (total !== previous)
-        usages.push(usageOf(stringify([total_token_usage, last_token_usage]), model, last_token_usage));
+        usages.push(usageOf(stringify([total_token_usage, last_token_usage]), model, last_token_usage, record));
     }
   });
   return usages;
 }
 
-function usageOf(response: string, model: string, usage: unknown): Usage {
+function usageOf(response: string, model: string, usage: unknown, { timestamp }: JsonObject): Usage {
   const { input_tokens, output_tokens, cached_input_tokens, cache_write_input_tokens } = asObject(usage);
   const [cacheRead, cacheWrite] = [numberIn(cached_input_tokens), numberIn(cache_write_input_tokens)];
   return {
@@ -230,6 +230,7 @@ function usageOf(response: string, model: string, usage: unknown): Usage {
     output: numberIn(output_tokens),
     cacheRead,
     cacheWrite,
+    time: asString(timestamp),
   };
 }
 

@@ -220,21 +220,29 @@ function usageIn(events: readonly JsonObject[]): Usage[] {
     ({ type }, slot) => type === 'session.shutdown' && (firstRecord === -1 || slot < firstRecord),
   );
   const totals = Object.entries(asObject(dataOf(shutdown).modelMetrics)).map(([model, metrics]) => ({
-    ...usageOf(`${textOf(shutdown?.id)} ${model}`, model, asObject(metrics).usage),
+    ...usageOf(`${textOf(shutdown?.id)} ${model}`, model, asObject(metrics).usage, shutdown),
     responses: numberIn(asObject(asObject(metrics).requests).count),
   }));
   const requests = events.flatMap((event) => {
     const usage = asObject(dataOf(event).usage);
-    return event.type === 'session.usage_record' ? usageOf(textOf(event.id), textOf(usage.model), usage) : [];
+    return event.type === 'session.usage_record' ? usageOf(textOf(event.id), textOf(usage.model), usage, event) : [];
   });
   return [...totals, ...requests];
 }
 
-function usageOf(response: string, model: string, usage: unknown): Usage {
+function usageOf(response: string, model: string, usage: unknown, event: JsonObject | undefined): Usage {
   const { inputTokens, outputTokens, cacheReadTokens, cacheWriteTokens } = asObject(usage);
   const [cacheRead, cacheWrite] = [numberIn(cacheReadTokens), numberIn(cacheWriteTokens)];
   const input = Math.max(0, numberIn(inputTokens) - cacheRead - cacheWrite);
-  return { response, model, input, output: numberIn(outputTokens), cacheRead, cacheWrite };
+  return {
+    response,
+    model,
+    input,
+    output: numberIn(outputTokens),
+    cacheRead,
+    cacheWrite,
+    time: asString(event?.timestamp),
+  };
 }
 
 function lastErrorIn(events: readonly JsonObject[], start: number): RecordedError | undefined {

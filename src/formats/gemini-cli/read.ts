@@ -177,12 +177,22 @@ function readStoredResult({ message, id, name }: Call, callPath: Path, stored: J
 }
 
 /** `input` includes the cached tokens, and thoughts are billed as output. */
-function usageOf({ id, model, tokens }: JsonObject): Usage[] {
+function usageOf({ id, model, tokens, timestamp }: JsonObject): Usage[] {
   if (!isObject(tokens)) return [];
   const cacheRead = numberIn(tokens.cached);
   const input = Math.max(0, numberIn(tokens.input) - cacheRead) + numberIn(tokens.tool);
   const output = numberIn(tokens.output) + numberIn(tokens.thoughts);
-  return [{ response: textOf(id), model: asString(model) ?? 'unknown', input, output, cacheRead, cacheWrite: 0 }];
+  return [
+    {
+      response: textOf(id),
+      model: asString(model) ?? 'unknown',
+      input,
+      output,
+      cacheRead,
+      cacheWrite: 0,
+      time: asString(timestamp),
+    },
+  ];
 }
 
 /** The client logs its own errors, such as a mistyped command, in the same way as the provider's. */

@@ -201,6 +201,9 @@ function usageOf(info: JsonObject): Usage[] {
       output: numberIn(output) + numberIn(reasoning),
       cacheRead: numberIn(asObject(cache).read),
       cacheWrite: numberIn(asObject(cache).write),
+      // The client writes 0 for a model whose price it does not know.
+      cost: numberIn(info.cost) || undefined,
+      time: numberIn(asObject(info.time).created) || undefined,
     },
   ];
 }

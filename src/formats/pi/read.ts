@@ -216,6 +216,7 @@ function usageIn(records: readonly JsonObject[]): Usage[] {
         cacheWrite: numberIn(cacheWrite),
         // The client writes 0 for a model whose price it does not know.
         cost: numberIn(asObject(holder.usage.cost).total) || undefined,
+        time: asString(record.timestamp),
       },
     ];
   });

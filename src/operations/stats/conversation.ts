@@ -7,7 +7,8 @@ import type { Revision } from '../../model/revision.js';
 import { allMessages, type Part, type Result } from '../../model/transcript.js';
 import { addUnreadNames } from '../../model/unread.js';
 import { increase } from '../../util/collections.js';
-import { keepLargest, keepLongest, LARGEST, type Tally, toolRow } from './tally.js';
+import { addCharge, chargesIn } from './spending.js';
+import { addFields, keepLargest, keepLongest, LARGEST, type Tally, toolRow } from './tally.js';
 
 const UNKNOWN_TOOL = '(unknown)';
 const KINDS = {
@@ -85,7 +86,9 @@ export function countConversation(tally: Tally, revision: Revision, counter: Tok
   tally.estimated ||= !counter.isExact(transcript);
   increase(tally.sizes, size);
   keepLongest(tally, growth);
-  for (const usage of transcript.usage?.() ?? []) tally.usage.set(usage.response, usage);
+  for (const charge of chargesIn(revision)) addCharge(tally.charges, charge);
+  const logged = transcript.loggedContext?.()?.tokens;
+  if (logged) addFields(tally.loggedContext, { conversations: 1, logged, counted: size });
 }
 
 /** What a chat template is likeliest to leave out comes first. */

@@ -21,13 +21,26 @@ export function costOf(usages: readonly Usage[], { models }: Pick<ReadOptions, '
   const limits = new Map<string, { prices?: Prices }>();
   const unpriced = new Set<string>();
   let total: number | null = null;
-  for (const usage of new Map(usages.map((each) => [each.response, each])).values()) {
+  for (const usage of distinct(usages)) {
     const { prices } = getOrCreate(limits, usage.model, () => limitsOf(usage.model, models));
     const cost = usage.cost ?? (prices && priced(usage, prices));
     if (cost !== undefined) total = (total ?? 0) + cost;
-    else if (usage.input + usage.output + usage.cacheRead + usage.cacheWrite > 0) unpriced.add(usage.model);
+    else if (tokensIn(usage) > 0) unpriced.add(usage.model);
   }
-  return { cost: total, unpriced: [...unpriced].sort() };
+  return { cost: total && Number(total.toFixed(10)), unpriced: [...unpriced].sort() };
+}
+
+export const tokensIn = ({ input, output, cacheRead, cacheWrite }: Usage): number =>
+  input + output + cacheRead + cacheWrite;
+
+/** A client logs a response while it streams in, so of several copies the one with the most tokens was billed. */
+export function distinct(usages: readonly Usage[]): Iterable<Usage> {
+  const fullest = new Map<string, Usage>();
+  for (const usage of usages) {
+    const known = fullest.get(usage.response);
+    if (!known || tokensIn(usage) >= tokensIn(known)) fullest.set(usage.response, usage);
+  }
+  return fullest.values();
 }
 
 function priced(

@@ -1,9 +1,11 @@
 /** A tally as users see it: what `stats --format json` prints, and what the library returns. */
 
-import type { Role, Usage } from '../../model/transcript.js';
-import { getOrCreate, sum } from '../../util/collections.js';
+import type { ReadOptions } from '../../model/context.js';
+import type { Role } from '../../model/transcript.js';
+import { sum } from '../../util/collections.js';
 import type { LoopRecord } from '../collapse/savings.js';
-import { addFields, type LargeResult, type Tally, type TokenKind, type ToolTally } from './tally.js';
+import { type Spending, spendingOf, type UsageTotals } from './spending.js';
+import type { LargeResult, Tally, TokenKind, ToolTally } from './tally.js';
 
 export interface Stats {
   conversations: number;
@@ -34,13 +36,17 @@ export interface Stats {
   growth: number[];
   /** What the log records as billed, by model. */
   usage?: ModelUsage[];
+  /** What that usage cost. */
+  cost?: Spending;
+  /** Over the conversations whose log records the size of the context: those sizes, and our counts. */
+  loggedContext?: Record<'conversations' | 'logged' | 'counted', number>;
 }
 
-export type ModelUsage = Omit<Usage, 'response' | 'cost' | 'hourCacheWrite'> & { responses: number };
+export type ModelUsage = UsageTotals & { model: string };
 
 const GROWTH_POINTS = 48;
 
-export function summarize(tally: Tally, budget?: number): Stats {
+export function summarize(tally: Tally, { budget, models }: { budget?: number } & Pick<ReadOptions, 'models'>): Stats {
   const { errors, warnings, ...counts } = tally.counts;
   const sizes = [...tally.sizes].sort(([a], [b]) => a - b);
   const percentile = (share: number): number => {
@@ -51,6 +57,7 @@ export function summarize(tally: Tally, budget?: number): Stats {
     }
     return 0;
   };
+  const cost = tally.charges.size > 0 ? spendingOf([...tally.charges.values()], { models }) : undefined;
   return {
     ...counts,
     estimated: tally.estimated,
@@ -73,7 +80,8 @@ export function summarize(tally: Tally, budget?: number): Stats {
     },
     ...(budget !== undefined && { overBudget: sum(sizes, ([size, count]) => (size > budget ? count : 0)) }),
     growth: sample(tally.growth, GROWTH_POINTS),
-    ...(tally.usage.size > 0 && { usage: usageByModel(tally.usage.values()) }),
+    ...(cost && { usage: usageByModel(cost), cost }),
+    ...(tally.loggedContext.conversations > 0 && { loggedContext: tally.loggedContext }),
   };
 }
 
@@ -85,17 +93,6 @@ function sample(values: number[], points: number): number[] {
   );
 }
 
-function usageByModel(usages: Iterable<Usage>): ModelUsage[] {
-  const totals = new Map<string, Omit<ModelUsage, 'model'>>();
-  for (const usage of usages) {
-    const total = getOrCreate(totals, usage.model, () => ({
-      responses: 0,
-      input: 0,
-      output: 0,
-      cacheRead: 0,
-      cacheWrite: 0,
-    }));
-    addFields(total, { responses: 1, ...usage });
-  }
-  return [...totals].map(([model, total]) => ({ model, ...total })).sort((a, b) => b.responses - a.responses);
+function usageByModel({ byModel }: Spending): ModelUsage[] {
+  return byModel.map(({ cost, unpriced, ...usage }) => usage).sort((a, b) => b.responses - a.responses);
 }

@@ -2,9 +2,10 @@
 
 import type { Position } from '../../model/revision.js';
 import type { Finding } from '../../model/rule.js';
-import type { Role, Usage } from '../../model/transcript.js';
+import type { Role } from '../../model/transcript.js';
 import { getOrCreate, increase, sum } from '../../util/collections.js';
 import type { LoopRecord, Savings } from '../collapse/savings.js';
+import { addCharge, type Charge } from './spending.js';
 
 export type TokenKind =
   'text' | 'arguments' | 'results' | 'reasoning' | 'media' | 'other' | 'toolDefinitions' | 'framing';
@@ -40,7 +41,9 @@ export interface Tally {
   /** The size after each message, for the largest conversation. */
   growth: number[];
   /** The billed usage by response id, because a resumed session repeats the responses of the one it came from. */
-  usage: Map<string, Usage>;
+  charges: Map<string, Charge>;
+  /** Over the conversations whose log records the size of the context: those sizes, and our counts. */
+  loggedContext: Record<'conversations' | 'logged' | 'counted', number>;
 }
 
 export const LARGEST = 5;
@@ -60,7 +63,8 @@ export function emptyTally(): Tally {
     loops: { count: 0, saved: 0 },
     largestLoops: [],
     growth: [],
-    usage: new Map(),
+    charges: new Map(),
+    loggedContext: { conversations: 0, logged: 0, counted: 0 },
   };
 }
 
@@ -84,13 +88,14 @@ export function addTally(total: Tally, tally: Tally): void {
   addFields(total.byKind, tally.byKind);
   addFields(total.collapsible, tally.collapsible);
   addFields(total.loops, tally.loops);
+  addFields(total.loggedContext, tally.loggedContext);
   keepLargestLoops(total, tally.largestLoops);
   total.estimated ||= tally.estimated;
   for (const [tool, row] of tally.byTool) addFields(toolRow(total, tool), row);
   for (const [rule, count] of tally.byRule) increase(total.byRule, rule, count);
   for (const name of tally.unread) total.unread.add(name);
   for (const [size, count] of tally.sizes) increase(total.sizes, size, count);
-  for (const [response, usage] of tally.usage) total.usage.set(response, usage);
+  for (const charge of tally.charges.values()) addCharge(total.charges, charge);
   keepLargest(total, tally.largestResults);
   keepLongest(total, tally.growth);
 }

@@ -10,7 +10,7 @@ import { recordedError } from '../../../rules/recorded-error.js';
 import { findingOf, runRules } from '../../../rules/validate.js';
 import { sum } from '../../../util/collections.js';
 import { counted, figure, placeOf, safe } from '../../terminal.js';
-import { fill } from '../fit.js';
+import { fill, wrapPath } from '../fit.js';
 import { drawInBatches, type Scene } from './draw.js';
 import { type Entry, entriesOf, entryAt, type Mark, tokensOf, withLoose } from './entries.js';
 import { type Narrowing, narrow } from './narrow.js';
@@ -65,7 +65,7 @@ export function* textsOf(timeline: Timeline, look: Look): Generator<string> {
   const { width, paint } = look;
   const lines = (rows: readonly string[]): string => (rows.length > 0 ? `${rows.join('\n')}\n` : '');
   const facts = (withTokens: boolean): string => lines(fill(factsOf(timeline, withTokens), ' · ', width));
-  yield lines(fill(timeline.place.split(/(?<=[/\\])/), '', width).map((row) => paint.bold(row)));
+  yield lines(wrapPath(timeline.place, width).map((row) => paint.bold(row)));
   yield facts(!isLong(timeline));
   for (const rows of drawInBatches(timeline, look)) yield lines(rows);
   if (isLong(timeline)) yield facts(true);
