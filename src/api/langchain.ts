@@ -95,7 +95,15 @@ export function packMiddleware<Rule extends string = string, Amount extends stri
         ...system.keys(),
       ];
       const packed = await packInstances([...system, ...messages], { ...options, model, tools, pin }, counting);
-      return await handler({ ...request, messages: packed.slice(system.length) });
+      // A repair may drop a blank system prompt, or join a later system message to it.
+      const [first] = packed;
+      const isPrompt = system.length > 0 && asObject(first).type === 'system' && !messages.includes(first as object);
+      const prompt = isPrompt && first !== systemMessage && { systemMessage: first };
+      return await handler({
+        ...request,
+        ...prompt,
+        messages: first === systemMessage || isPrompt ? packed.slice(1) : packed,
+      });
     },
   };
 }

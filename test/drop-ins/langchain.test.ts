@@ -83,3 +83,19 @@ test.each([{}, { digest: true, stable: true, pin: 'last' }])(
     }
   },
 );
+
+test.for([
+  ['a blank system prompt that a repair drops', ' ', 'anthropic'],
+  ['a system prompt to which a repair joins a later one', 'Be brief.', 'qwen'],
+])('the middleware loses no message beside %s', async ([, prompt, target]) => {
+  const messages = [
+    new HumanMessage('First?'),
+    new AIMessage('Yes.'),
+    new SystemMessage('Use knots.'),
+    new HumanMessage('Second?'),
+  ];
+  const request = { systemMessage: new SystemMessage(prompt), messages };
+  const sent = await packMiddleware({ budget: 1000, target }).wrapModelCall(request, (packed) => packed);
+  const text = JSON.stringify([sent.systemMessage, ...sent.messages].map(({ content }) => content));
+  for (const words of ['First?', 'Yes.', 'Use knots.', 'Second?', prompt.trim()]) expect(text).toContain(words);
+});
