@@ -235,3 +235,15 @@ test("Vertex takes a choice of function with no tools, which Gemini's own API re
   };
   expect(['gemini', 'vertex'].map((target) => validate(request, { target }).valid)).toEqual([false, true]);
 });
+
+test("Python's NaN becomes null in arguments and results, and each such change is reported", () => {
+  const contents = [
+    { role: 'user', parts: [{ text: 'Go.' }] },
+    { role: 'model', parts: [{ functionCall: { name: 'sound', args: { depth: Number.POSITIVE_INFINITY } } }] },
+    { role: 'user', parts: [{ functionResponse: { name: 'sound', response: { mean: Number.NaN } } }] },
+  ];
+  const { output, edits } = convert({ contents }, { to: 'openai-chat' });
+  expect(output.messages[1].tool_calls[0].function.arguments).toBe('{"depth":null}');
+  const changed = edits.filter(({ reason }) => reason === 'non-finite-number');
+  expect(changed.map(({ subject }) => subject)).toEqual(['call', 'result']);
+});

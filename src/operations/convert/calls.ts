@@ -1,6 +1,6 @@
 /** Turns a call and its results into what the output can hold. */
 import { parseExact, stringify, textOf } from '../../json/text.js';
-import { isObject, isPresent } from '../../json/value.js';
+import { isContainer, isObject, isPresent } from '../../json/value.js';
 import { idSource } from '../../model/ids.js';
 import { hasFailed, note, REST_FOLLOWS, resultText, STUB, toolOutputNote } from '../../model/notes.js';
 import type { Exchange } from '../../model/pairing.js';
@@ -55,7 +55,11 @@ export class CallConverter {
   private argumentsOf(call: Call): Pick<ToolCall, 'input' | 'json'> {
     const given = call.input;
     const parsed = typeof given === 'string' && !call.freeform ? parseExact(given) : given;
-    if (isObject(parsed)) return { input: parsed, json: textOf(given) };
+    if (isObject(parsed) && !hasNonFinite(parsed)) return { input: parsed, json: textOf(given) };
+    if (isObject(parsed)) {
+      this.log.add('replace', 'non-finite-number', call);
+      return { input: parsed, json: stringify(parsed) };
+    }
     if (isPresent(given) && given !== '') this.log.add('replace', 'arguments-not-object', call);
     const input = call.freeform ? { input: textOf(given) } : asArguments(given);
     return { input, json: stringify(input) };
@@ -69,6 +73,8 @@ export class CallConverter {
   ): ToolResult {
     const { contents, log, builder } = this;
     for (const moved of adjacent ? updates : [first, ...updates]) log.add('move', 'regrouped', moved);
+    for (const result of [first, ...updates])
+      if (hasNonFinite(result.raw)) log.add('replace', 'non-finite-number', result);
     const last = updates.at(-1) ?? first;
     // Some formats can only close a call as an error, but a stub claims no failure.
     const isError = last.isError === true && resultText(last) !== STUB;
@@ -87,4 +93,10 @@ export class CallConverter {
     }
     return { content, isError };
   }
+}
+
+/** Python writes `NaN` and `Infinity` into its logs. JSON has neither, so the output holds `null` in their place. */
+function hasNonFinite(value: unknown): boolean {
+  if (typeof value === 'number') return !Number.isFinite(value);
+  return isContainer(value) && !ArrayBuffer.isView(value) && Object.values(value).some(hasNonFinite);
 }

@@ -51,8 +51,8 @@ function isDamage({ check: { rule }, fix }: RatedFault, { rules = [] }: Format):
 
 export function convert(opened: Revision, options: Context<ConvertOptions>): Converted {
   // The target is the output's host, so it must not decide between Chat Completions and the formats that refine it.
-  const isSettled = options.target && opened.transcript.format.api === 'chat';
-  const input = isSettled ? opened.readAs(formatOf(opened.transcript, options.from), options.as) : opened;
+  const isDetectedAnew = options.target && opened.transcript.format.api === 'chat';
+  const input = isDetectedAnew ? opened.readAs(formatOf(opened.transcript, options.from), options.as) : opened;
   const destination = destinationOf(options);
   const { builder, reading, judging, host } = destination;
   const modelKey = builder.modelKey ?? 'model';

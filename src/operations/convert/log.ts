@@ -18,6 +18,7 @@ export type Reason =
   | 'moved-media'
   | 'error-flag'
   | 'tool-schema'
+  | 'non-finite-number'
   | 'regrouped'
   | 'unknown-role'
   // A change that is a rule's remedy has that rule's name.

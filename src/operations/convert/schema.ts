@@ -63,8 +63,8 @@ export function parametersOf(given: unknown): Parameters {
 }
 
 function definitionOf(schema: JsonObject, root: JsonObject): JsonObject {
-  const [, shelf, name] = /^#\/(\$defs|definitions)\/(.+)$/.exec(textOf(schema.$ref)) ?? [];
-  return shelf && name ? asObject(asObject(root[shelf])[name]) : schema;
+  const [, keyword, name] = /^#\/(\$defs|definitions)\/(.+)$/.exec(textOf(schema.$ref)) ?? [];
+  return keyword && name ? asObject(asObject(root[keyword])[name]) : schema;
 }
 
 function plain(given: JsonObject): JsonObject {
