@@ -13,7 +13,7 @@ useNodeCodec();
 
 /** What a user can cause gets one line, and a bug its stack. Neither exits 1, which would say that the run was whole. */
 function exitCodeFor(error: unknown): number {
-  if (error instanceof PipeClosed) return 0;
+  if (error instanceof PipeClosed) return error.exitCode;
   if (error instanceof CommanderError) return error.exitCode === 0 ? 0 : 2;
   const { path } = error as NodeJS.ErrnoException;
   const cause = error instanceof ConvopackError ? error.message : systemCauseOf(error);

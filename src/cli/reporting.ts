@@ -60,7 +60,7 @@ export class Reporting {
   }
 
   /** Whether the findings taken so far fail the run. */
-  get failed(): boolean {
+  private get failed(): boolean {
     const { strict, maxWarnings = Number.POSITIVE_INFINITY } = this.settings;
     return this.errors > 0 || this.warnings > (strict ? 0 : maxWarnings);
   }
@@ -121,8 +121,10 @@ export class Reporting {
         const text = textFor(channel);
         if (text) channel.output.write(text);
       } catch (error) {
+        if (!(error instanceof PipeClosed)) throw error;
+        error.exitCode = Number(this.failed);
         // `| head` must not cost the file its report.
-        if (!(error instanceof PipeClosed) || this.channels.length === 1) throw error;
+        if (this.channels.length === 1) throw error;
         this.channels = this.channels.filter((other) => other !== channel);
       }
     }

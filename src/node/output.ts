@@ -13,7 +13,10 @@ export interface Output {
 }
 
 /** The reader of a pipe has gone. The run ends quietly. */
-export class PipeClosed extends Error {}
+export class PipeClosed extends Error {
+  /** A check that has already failed sets this to 1, so that `| head` does not turn it into a pass. */
+  exitCode = 0;
+}
 
 const PAUSE = new Int32Array(new SharedArrayBuffer(4));
 

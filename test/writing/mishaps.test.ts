@@ -180,3 +180,16 @@ describe('through a pipe', SLOW, () => {
     expect(read(cwd, 'a.jsonl').split(STUB)).toHaveLength(401);
   });
 });
+
+test('a run whose report is cut off by its reader does not pass for one that wrote its files', () => {
+  const torn = {
+    messages: [
+      { role: 'user', content: 'Go.' },
+      { role: 'tool', tool_call_id: 'c1', content: 'Done.' },
+    ],
+  };
+  const cwd = scratch({ 'a.jsonl': `${JSON.stringify(torn)}\n`.repeat(3000) });
+  const run = shell('set -o pipefail; convopack repair -w --report /dev/stdout a.jsonl | head -c 1', cwd);
+  expect(run.status).toBe(2);
+  expect(String(run.stderr)).toContain('not every file was written');
+});

@@ -5,7 +5,6 @@ import { parseChunk, type Section } from '../../document/sections.js';
 import type { Context } from '../../model/context.js';
 import type { Finding } from '../../model/rule.js';
 import { addUnreadNames } from '../../model/unread.js';
-import { PipeClosed } from '../../node/output.js';
 import { WriteGuard } from '../../node/write/guard.js';
 import { Duplicates, type Mark } from '../../rules/lint/duplicates.js';
 import { findingsOf, runRules } from '../../rules/validate.js';
@@ -51,41 +50,35 @@ async function run(names: string[], settings: Settings): Promise<number> {
   if (settings.baseline !== undefined) guard.claim(settings.baseline, '--baseline');
   const reporting = await openReporting(settings, guard);
   const duplicates = new Duplicates();
-  try {
-    const totals = await scan(
-      inputs,
-      job,
-      { ...settings, limit: settings.budget },
-      (input) => ({
-        take(outcome) {
-          const findings = withDuplicates(outcome, duplicates, baseline !== undefined);
-          reporting.take(baseline?.sift(input.name, findings) ?? findings);
-        },
-        end(whole) {
-          if (!whole) return;
-          baseline?.checked(input.name);
-          reporting.checked(input);
-        },
-      }),
-      (finding) => reporting.take(baseline?.siftWhole(finding) ?? [finding]),
-    );
-    const more = {
-      ...(baseline && { baselined: baseline.accepted }),
-      ...(totals.unreadFields.size > 0 && { unreadFields: [...totals.unreadFields].sort() }),
-    };
-    const code = reporting.end(
-      totals,
-      `Checked ${describeTotals(totals)}${baseline ? ', beyond the baseline' : ''}`,
-      more,
-    );
-    if (!settings.quiet) sayUnreadFields(totals);
-    if (baseline) await finishBaseline(baseline, guard, totals, settings);
-    return code;
-  } catch (error) {
-    // `validate | head` ends quietly, but a fault that was seen still fails the pipeline.
-    if (error instanceof PipeClosed && reporting.failed) return 1;
-    throw error;
-  }
+  const totals = await scan(
+    inputs,
+    job,
+    { ...settings, limit: settings.budget },
+    (input) => ({
+      take(outcome) {
+        const findings = withDuplicates(outcome, duplicates, baseline !== undefined);
+        reporting.take(baseline?.sift(input.name, findings) ?? findings);
+      },
+      end(whole) {
+        if (!whole) return;
+        baseline?.checked(input.name);
+        reporting.checked(input);
+      },
+    }),
+    (finding) => reporting.take(baseline?.siftWhole(finding) ?? [finding]),
+  );
+  const more = {
+    ...(baseline && { baselined: baseline.accepted }),
+    ...(totals.unreadFields.size > 0 && { unreadFields: [...totals.unreadFields].sort() }),
+  };
+  const code = reporting.end(
+    totals,
+    `Checked ${describeTotals(totals)}${baseline ? ', beyond the baseline' : ''}`,
+    more,
+  );
+  if (!settings.quiet) sayUnreadFields(totals);
+  if (baseline) await finishBaseline(baseline, guard, totals, settings);
+  return code;
 }
 
 function baselineFor({ baseline, updateBaseline = false }: Settings): Baseline | undefined {

@@ -8,7 +8,7 @@ import { ConvopackError } from '../../util/errors.js';
 import { safeJson } from '../../util/escape.js';
 import { type FileState, isSameFile, stateOf } from '../file-state.js';
 import { type Input, isRead, stateOfInput } from '../inputs.js';
-import { type Output, standardOutput } from '../output.js';
+import { type Output, PipeClosed, standardOutput } from '../output.js';
 import { encode, type FileEncoding } from '../read/decode.js';
 import { WriteGuard } from './guard.js';
 
@@ -102,7 +102,7 @@ export class OutputSet {
     const outputs = new OutputSet(inputs.filter(isRead), options, listener);
     if (options.report !== undefined) {
       await outputs.guard.claimForReport(options.report, '--report');
-      outputs.report = await outputs.guard.open(options.report);
+      outputs.report = outputs.beside(await outputs.guard.open(options.report), '--report');
       outputs.report.write(reportHeader(command));
     }
     return outputs;
@@ -165,6 +165,26 @@ export class OutputSet {
     if (backup) this.listener.notice(`Wrote ${this.options.rejects}; the older rejects are in ${backup}`);
     for (const destination of this.common ? [this.common] : this.waiting) this.commit(destination);
     this.report?.commit();
+  }
+
+  /** Guards an output beside the main ones. If its reader leaves while files are still due, the run has failed. */
+  private beside(output: Output, flag: string): Output {
+    if (!this.writes || (this.common && this.common.path === undefined)) return output;
+    return {
+      write(data) {
+        try {
+          output.write(data);
+        } catch (error) {
+          if (!(error instanceof PipeClosed)) throw error;
+          throw new ConvopackError(
+            `the reader of ${flag} left early, so not every file was written: name a file there`,
+          );
+        }
+      },
+      finish: () => output.finish(),
+      commit: () => output.commit(),
+      abandon: () => output.abandon(),
+    };
   }
 
   private pathFor(input: Input): string {
@@ -239,7 +259,7 @@ export class OutputSet {
   private async reject(bytes: Uint8Array): Promise<boolean> {
     const path = this.options.rejects;
     if (path === undefined || bytes.length === 0) return false;
-    this.rejects ??= await this.guard.open(path, { displaces: stateOf(path) });
+    this.rejects ??= this.beside(await this.guard.open(path, { displaces: stateOf(path) }), '--rejects');
     if (this.rejectsMidLine) this.rejects.write('\n');
     this.rejects.write(bytes);
     this.rejectsMidLine = bytes.at(-1) !== LF;
