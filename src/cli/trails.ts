@@ -8,12 +8,12 @@ import { standardOutput, systemCauseOf } from '../node/output.js';
 import { decode, headOf } from '../node/read/decode.js';
 import {
   CallReader,
+  EventSelector,
   isNarrowed,
   isTrailEvent,
   type Located,
   nothingSelected,
   type StoredEvent,
-  selectorOf,
   type TrailFilter,
 } from '../operations/trail/calls.js';
 import { TrailCounter } from '../operations/trail/stats.js';
@@ -99,18 +99,15 @@ export async function showTrails(
 ): Promise<number> {
   const { drawRun } = await import('./views/trail.js');
   const reader = new CallReader();
-  const isSelected = selectorOf(settings, trailKeyOf());
+  const selector = new EventSelector(settings, trailKeyOf());
   const runs = new Map<string, RunView>();
-  let isLastSelected = false;
   await eachEvent(inputs, (event, { at }) => {
     const run = getOrCreate(runs, event.run, () => ({ calls: [], others: [] }));
     const call = reader.add(event, at);
-    if (call) isLastSelected = isSelected(call.intent);
-    if (call && event.type === 'intent' && isLastSelected) run.calls.push(call);
+    const isTaken = selector.takes(event, call);
+    if (call && event.type === 'intent' && isTaken) run.calls.push(call);
     const isAboutRun = event.type === 'start' || event.type === 'peer' || event.type === 'stop';
-    if (isAboutRun || (event.type === 'read' && isSelected(event)) || (event.type === 'loop' && isLastSelected)) {
-      run.others.push(event);
-    }
+    if (isAboutRun || (isTaken && (event.type === 'read' || event.type === 'loop'))) run.others.push(event);
   });
   const chosen = [...runs].filter(
     ([id, { calls }]) => !isNarrowed(settings) || calls.length > 0 || id === settings.run,
@@ -127,7 +124,7 @@ export async function countTrails(
   inputs: readonly Input[],
   settings: TrailFilter & { format?: string; each?: boolean },
 ): Promise<number> {
-  const counter = new TrailCounter(selectorOf(settings, trailKeyOf()));
+  const counter = new TrailCounter(new EventSelector(settings, trailKeyOf()));
   await eachEvent(inputs, (event, { at }) => counter.add(event, at));
   const stats = counter.finish();
   if (isNarrowed(settings) && stats.runs === 0) throw nothingSelected(settings);

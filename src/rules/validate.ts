@@ -55,7 +55,8 @@ export function runRules(revision: Revision, options: Context): RatedFault[] {
   );
 }
 
-const isUnchecked = ({ check, severity, hidesPairs }: RatedFault): boolean =>
+/** Whether a fault means that calls or results may have gone unread. */
+export const isUnchecked = ({ check, severity, hidesPairs }: RatedFault): boolean =>
   severity === 'error' && (hidesPairs === true || check.rule === unknownCall);
 
 /** Stops work that could part a pair that it cannot see, or that would report such pairs as sound. */

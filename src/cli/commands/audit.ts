@@ -1,7 +1,7 @@
 import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { type Chunk, withLayout } from '../../document/chunks.js';
-import { byLine, fileFindingsOf } from '../../document/findings.js';
+import { byLine, fileFindingsOf, isTorn, isUnread } from '../../document/findings.js';
 import { isDocument } from '../../document/layout.js';
 import { type Line, linesOf, valuesOf } from '../../document/lines.js';
 import { parseChunk } from '../../document/sections.js';
@@ -16,7 +16,7 @@ import { WriteGuard } from '../../node/write/guard.js';
 import { REPORT_VERSION } from '../../node/write/output-set.js';
 import { type AuditSettings, audit, type Evidence, executionsIn } from '../../operations/audit/audit.js';
 import { AUDIT_RULES } from '../../operations/audit/findings.js';
-import { isTrailEvent, type Located, nothingSelected } from '../../operations/trail/calls.js';
+import { findingAt, isTrailEvent, type Located, nothingSelected } from '../../operations/trail/calls.js';
 import { TRAIL_RULES, TrailVerifier } from '../../operations/trail/verify.js';
 import { trailKeyOf } from '../../policy/hash.js';
 import { ConvopackError, InputError, NoConversation, UnclearInput } from '../../util/errors.js';
@@ -73,18 +73,18 @@ async function run(names: string[], settings: Settings): Promise<number> {
   if (all.filter(({ path }) => path === undefined).length > 1) {
     throw new ConvopackError('only one of the log, --against and --report can come from standard input');
   }
-  const { evidence, problems } = await readEvidence(against, settings);
+  const { evidence, unreadLines } = await readEvidence(against, settings);
   const edits = (await Promise.all(reports.map((report) => readReport(report, all)))).flat();
   const reporting = await openReporting(settings, new WriteGuard(all, settings), { ...TRAIL_RULES, ...AUDIT_RULES });
 
   const log: Revision[][] = [];
   const setAside = new Set(edits.filter(({ subject }) => subject === 'line').map(({ line }) => line));
-  const unread: Finding[][] = [problems.filter(({ line }) => evidence.kind !== 'copy' || !setAside.has(line))];
+  const lineFindings: Finding[][] = [unreadLines.filter(({ line }) => evidence.kind !== 'copy' || !setAside.has(line))];
   const whole = new Set<Input>();
   const totals = await scan(inputs, readJob, settings, (input) => ({
-    take({ revisions, problems }) {
+    take({ revisions, unreadLines }) {
       log.push(revisions);
-      unread.push(problems);
+      lineFindings.push(unreadLines);
     },
     end(isWhole) {
       if (isWhole) whole.add(input);
@@ -95,7 +95,7 @@ async function run(names: string[], settings: Settings): Promise<number> {
   const isComplete = totals.conversations > 0 && totals.unreadable === 0;
   if (!isComplete) return reporting.end(totals, `Could not audit ${describeTotals(totals)}`);
   const { findings, ...summary } = audit(log.flat(), evidence, edits, settings);
-  reporting.take([...unread.flat(), ...findings].sort(byPlace));
+  reporting.take([...lineFindings.flat(), ...findings].sort(byPlace));
   for (const input of whole) reporting.checked(input);
 
   const gaps = [
@@ -151,18 +151,16 @@ function byPlace(a: Finding, b: Finding): number {
 interface Read extends Outcome {
   revisions: Revision[];
   /** Lines that could not be read, and so could hide a call. */
-  problems: Finding[];
+  unreadLines: Finding[];
 }
 
-const HIDES_CALLS = new Set(['unreadable-line', 'unclear-format']);
+const mayHideCalls = (fault: { rule: string }): boolean => isTorn(fault) || isUnread(fault);
 
 function read(chunk: Chunk, settings: Settings): Read {
   const sections = [...parseChunk(chunk, settings, true)];
   const revisions = sections.flatMap(({ conversations }) => conversations.map(({ revision }) => revision));
-  const problems = sections
-    .flatMap((section) => fileFindingsOf(section, settings))
-    .filter(({ rule }) => HIDES_CALLS.has(rule));
-  return { conversations: revisions.length, revisions, problems };
+  const unreadLines = sections.flatMap((section) => fileFindingsOf(section, settings)).filter(mayHideCalls);
+  return { conversations: revisions.length, revisions, unreadLines };
 }
 
 /** Reads the log, which is held whole since any call may match any other. Revisions cannot cross to another thread. */
@@ -174,26 +172,28 @@ async function oneFile(name: string, flag: string): Promise<Input> {
   return input;
 }
 
-function readEvidence(input: Input, settings: Settings): Promise<{ evidence: Evidence; problems: Finding[] }> {
+function readEvidence(input: Input, settings: Settings): Promise<{ evidence: Evidence; unreadLines: Finding[] }> {
   const file = input.name;
   return withLines(input, (lines, bytes) => {
     const records = lines.flatMap(({ records, number }): Located[] =>
       records.map(({ value }) => ({ value, at: { file, line: number, path: '' } })),
     );
     const torn = lines.flatMap(({ faults, number }) =>
-      faults.filter(({ rule }) => HIDES_CALLS.has(rule)).map(({ rule, message }) => ({ rule, message, line: number })),
+      faults.filter(isTorn).map(({ rule, message }) => ({ rule, message, line: number })),
     );
     const unclear = new UnclearInput('the file holds no trail, no execute_tool span and no conversation');
     if (records.length === 0 && torn.length > 0) throw unclear;
     const ran = executionsIn(records.flatMap(itemsOf), settings);
     if (ran) {
-      const problems = torn.map((each): Finding => ({ ...each, severity: 'error', file, path: '', fixable: false }));
-      return { evidence: ran, problems };
+      const unreadLines = torn.map(({ line, ...fault }) =>
+        findingAt({ file, line, path: '' }, { ...fault, severity: 'error' }),
+      );
+      return { evidence: ran, unreadLines };
     }
     try {
-      const { revisions, problems } = read(withLayout({ file, firstLine: 1, bytes }, settings.path), settings);
+      const { revisions, unreadLines } = read(withLayout({ file, firstLine: 1, bytes }, settings.path), settings);
       if (revisions.length === 0) throw unclear;
-      return { evidence: { kind: 'copy', revisions }, problems };
+      return { evidence: { kind: 'copy', revisions }, unreadLines };
     } catch (error) {
       throw error instanceof NoConversation ? unclear : error;
     }
@@ -217,16 +217,16 @@ function readReport(input: Input, audited: readonly Input[]): Promise<EditRecord
     }
     const edits: object[] = records.filter(({ op }) => op !== undefined);
     const unfit = edits.find((edit) => !isEdit(edit));
-    const torn = lines.find(({ faults }) => faults.some(({ rule }) => HIDES_CALLS.has(rule)));
+    const torn = lines.find(({ faults }) => faults.some(isTorn));
     if (unfit || torn) throw new InputError('the report is damaged: make it again', torn?.number);
     const all = edits.filter(isEdit);
     if (all.every(({ file }) => file === all[0]?.file)) return all;
-    const isAudited = (nameOf: (file: string) => string): EditRecord[] => {
+    const editsNamedBy = (nameOf: (file: string) => string): EditRecord[] => {
       const names = new Set(audited.map(({ name }) => nameOf(name)));
       return all.filter(({ file = '' }) => names.has(nameOf(file)));
     };
-    const own = isAudited(resolve);
-    return own.length > 0 ? own : isAudited(basename);
+    const own = editsNamedBy(resolve);
+    return own.length > 0 ? own : editsNamedBy(basename);
   });
 }
 

@@ -1,5 +1,6 @@
 /** Compares a log with what really ran. */
 
+import type { Context } from '../../model/context.js';
 import type { Policy } from '../../model/policy.js';
 import type { EditRecord } from '../../model/report.js';
 import type { Revision } from '../../model/revision.js';
@@ -7,6 +8,7 @@ import type { Finding } from '../../model/rule.js';
 import { trailKeyOf } from '../../policy/hash.js';
 import { compilePolicy } from '../../policy/policy.js';
 import { type CouldFold, sameCalls } from '../../policy/references.js';
+import { findingsOf, isUnchecked, runRules } from '../../rules/validate.js';
 import { ConvopackError } from '../../util/errors.js';
 import { isNarrowed, isTrailEvent, type Located, type TrailFilter } from '../trail/calls.js';
 import { auditAgainstCopy, auditDemoted } from './against-copy.js';
@@ -51,9 +53,13 @@ export function audit(
   log: readonly Revision[],
   evidence: Evidence,
   edits: readonly EditRecord[],
-  { covers, policy }: AuditSettings,
+  options: Context & AuditSettings,
 ): Audited {
+  const { covers, policy } = options;
   const findings = new Findings();
+  // A call that was not read cannot be compared, and silence about it would vouch for it.
+  for (const revision of evidence.kind === 'copy' ? [...log, ...evidence.revisions] : log)
+    findings.list.push(...findingsOf(revision, options, runRules(revision, options).filter(isUnchecked)));
   const renames = new Renames(edits);
   const reading = { renames, couldFold: foldsKnownFrom(edits, policy) };
   if (evidence.kind === 'copy') {

@@ -2,6 +2,7 @@
 
 import type { Position } from '../../model/revision.js';
 import type { Finding, Severity } from '../../model/rule.js';
+import { findingAt } from '../trail/calls.js';
 import type { KnownCall } from './match.js';
 
 export const AUDIT_RULES = {
@@ -34,14 +35,6 @@ export class Findings {
   add(rule: keyof typeof AUDIT_RULES, call: KnownCall, at: Position, what: string, severity: Severity = 'error'): void {
     const { tool, loggedId: callId } = call;
     const message = [tool, 'call', callId, what].filter(Boolean).join(' ');
-    this.list.push({
-      rule,
-      severity,
-      ...at,
-      ...(callId && { callId }),
-      ...(tool && { tool }),
-      message,
-      fixable: false,
-    });
+    this.list.push(findingAt(at, { rule, severity, callId, tool, message }));
   }
 }

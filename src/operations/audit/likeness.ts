@@ -8,6 +8,8 @@ import { hashResult } from '../../policy/hash.js';
 import { argumentsOf, canonical } from '../../policy/key.js';
 import { contentOf } from '../../policy/references.js';
 import { asArguments } from '../../rules/fixes.js';
+import { legalName } from '../../rules/tools/invalid-tool-name.js';
+import { USUAL_NAME } from '../../targets/hosts.js';
 
 const NOTE_LINE = /(?:^|\n)\[convopack: [^\n]*\](?=\n|$)/;
 const ESCAPED_SURROGATE = /\\ud[89a-f][\da-f]{2}/gi;
@@ -72,10 +74,6 @@ export function gistOf(value: unknown): string | undefined {
 
 /** Whether a tool's name is what a repair makes of an earlier one that no provider would take. */
 export function isLegalizedName(name: string, earlier: string): boolean {
-  const stemOf = (text: string): string =>
-    text
-      .replace(/[^\w-]+/g, '_')
-      .slice(0, 60)
-      .replace(/_+$/, '');
-  return !/^[\w-]{1,64}$/.test(earlier) && stemOf(name) === stemOf(earlier || 'unnamed');
+  const stemOf = (text: string): string => legalName(text).replace(/_+$/, '');
+  return !USUAL_NAME.pattern.test(earlier) && stemOf(name) === stemOf(earlier);
 }

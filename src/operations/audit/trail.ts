@@ -2,11 +2,12 @@
 
 import { asArray, asString, isPresent } from '../../json/value.js';
 import type { Finding } from '../../model/rule.js';
-import { KEY_VARIABLE, keyed, keyIdOf } from '../../policy/hash.js';
+import { keyed, keyIdOf } from '../../policy/hash.js';
 import { groupBy } from '../../util/collections.js';
 import { ConvopackError } from '../../util/errors.js';
 import {
   CallReader,
+  findingAt,
   isNarrowed,
   isTrailEvent,
   type Located,
@@ -16,7 +17,7 @@ import {
   type TrailCall,
   type TrailFilter,
 } from '../trail/calls.js';
-import { isChained, TrailVerifier } from '../trail/verify.js';
+import { isChained, keyAdvice, TrailVerifier } from '../trail/verify.js';
 import type { RecordedCall, RecordedResult } from './recorded.js';
 
 const OUTCOMES = ['ok', 'error', 'aborted', 'refused', 'unknown'] as const;
@@ -58,8 +59,7 @@ function isKeyed(run: readonly LocatedEvent[], key: string | undefined, needed: 
   if (!start) return key !== undefined && run.some(({ value }) => isChained(value));
   if (start.keyId === undefined) return false;
   if (!needed || (key !== undefined && start.keyId === keyIdOf(key))) return true;
-  const cause = key === undefined ? `set ${KEY_VARIABLE} to its key` : 'its key is not the one that was given';
-  throw new ConvopackError(`run ${start.run} of the trail is keyed: ${cause}`);
+  throw new ConvopackError(`run ${start.run} of the trail is keyed: ${keyAdvice(key)}`);
 }
 
 /** A trail may still be growing, so only what shows an edit is reported here. */
@@ -73,7 +73,7 @@ function chainFaultsIn(events: readonly LocatedEvent[], key: string | undefined,
       continue;
     excerpts.add(id);
     const message = `run ${id} is only an excerpt, so its chain cannot be checked: give the whole trail, and a scope`;
-    faults.push({ rule: 'broken-chain', severity: 'warning', ...first.at, message, fixable: false });
+    faults.push(findingAt(first.at, { rule: 'broken-chain', severity: 'warning', message }));
   }
   const verifier = new TrailVerifier(key);
   for (const event of events) if (!excerpts.has(event.value.run)) verifier.add(event);

@@ -3,6 +3,7 @@
 import { parse, textOf } from '../../json/text.js';
 import { asArray, asString, isObject, isPresent, type JsonObject } from '../../json/value.js';
 import type { Position } from '../../model/revision.js';
+import type { Finding } from '../../model/rule.js';
 import { TRAIL_VERSION } from '../../model/trail.js';
 import { hashText, keyed } from '../../policy/hash.js';
 import { canonical } from '../../policy/key.js';
@@ -14,6 +15,14 @@ export interface Located {
   at: Position;
   /** The line that the value was parsed from, where that is at hand. */
   text?: string;
+}
+
+/** Builds a finding of an audit or of a trail's check. No repair can mend one, since it is about what happened. */
+export function findingAt(
+  at: Position,
+  { rule, severity, callId, tool, message }: Pick<Finding, 'rule' | 'severity' | 'callId' | 'tool' | 'message'>,
+): Finding {
+  return { rule, severity, ...at, ...(callId && { callId }), ...(tool && { tool }), message, fixable: false };
 }
 
 /** An event as a file holds it. Nothing but these two fields has been checked. */
@@ -95,6 +104,23 @@ export function selectorOf({ run, scope, principal }: TrailFilter, key?: string)
     (run === undefined || event.run === run) &&
     (scope === undefined || hashes.has(event.scope)) &&
     (principal === undefined || event.principal === principal);
+}
+
+/** Follows a trail's events in order, and says of each whether the filter takes it. */
+export class EventSelector {
+  readonly passes: (event: StoredEvent) => boolean;
+  /** A loop event names no principal, but follows its call at once, so it goes the way of the last call. */
+  private tookLastCall = false;
+
+  constructor(filter: TrailFilter, key?: string) {
+    this.passes = selectorOf(filter, key);
+  }
+
+  /** `call` is the one that the event opens or closes, if any. */
+  takes(event: StoredEvent, call: TrailCall | undefined): boolean {
+    if (call) this.tookLastCall = this.passes(call.intent);
+    return call || event.type === 'loop' ? this.tookLastCall : this.passes(event);
+  }
 }
 
 /** A filter that leaves nothing is most likely a typing mistake, and a check of nothing must not pass. */

@@ -3,7 +3,7 @@
 import { asString } from '../../json/value.js';
 import type { Position } from '../../model/revision.js';
 import { getOrCreate, increase, sum } from '../../util/collections.js';
-import { CallReader, type StoredEvent, type TrailCall, timeOf } from './calls.js';
+import { CallReader, type EventSelector, type StoredEvent, type TrailCall, timeOf } from './calls.js';
 
 const MOST_REPEATED = 10;
 
@@ -86,22 +86,20 @@ export class TrailCounter {
   private readonly runs = new Set<string>();
   private loops = 0;
   private reads = 0;
-  /** Whether the last call that was seen is selected. A loop event names no principal, but follows its call at once. */
-  private isLastSelected = false;
 
-  constructor(private readonly isSelected: (event: StoredEvent) => boolean) {}
+  constructor(private readonly selector: EventSelector) {}
 
   add(event: StoredEvent, at: Position): void {
     const call = this.reader.add(event, at);
-    if (call) this.isLastSelected = this.isSelected(call.intent);
-    if (call?.answer && this.isLastSelected) this.count(call);
-    if (event.type === 'loop' && this.isLastSelected) this.loops++;
-    if (event.type === 'read' && this.isSelected(event)) this.reads++;
-    if (this.isSelected(event)) this.runs.add(event.run);
+    if (!this.selector.takes(event, call)) return;
+    this.runs.add(event.run);
+    if (call?.answer) this.count(call);
+    if (event.type === 'loop') this.loops++;
+    if (event.type === 'read') this.reads++;
   }
 
   finish(): TrailStats {
-    for (const call of this.reader.unanswered()) if (this.isSelected(call.intent)) this.count(call);
+    for (const call of this.reader.unanswered()) if (this.selector.passes(call.intent)) this.count(call);
     const busiestFirst = <Row extends { calls: number }>(rows: Row[]): Row[] => rows.sort((a, b) => b.calls - a.calls);
     return {
       kind: 'trail',

@@ -10,7 +10,7 @@ import type { Finding } from '../../model/rule.js';
 import { TRAIL_VERSION } from '../../model/trail.js';
 import { chainHash, KEY_VARIABLE, keyIdOf } from '../../policy/hash.js';
 import { getOrCreate } from '../../util/collections.js';
-import { isTrailEvent, type Located, type StoredEvent } from './calls.js';
+import { findingAt, isTrailEvent, type Located, type StoredEvent } from './calls.js';
 
 export const TRAIL_RULES = {
   'unreadable-line': 'A line is not an event of a trail.',
@@ -44,12 +44,12 @@ export interface TrailSummary {
   limits: string[];
 }
 
-interface Subject {
+interface ToolInScope {
   tool: unknown;
   scope: unknown;
 }
 
-interface OpenIntent extends Subject {
+interface OpenIntent extends ToolInScope {
   run: RunState;
   number: number;
   callId: string | undefined;
@@ -58,7 +58,7 @@ interface OpenIntent extends Subject {
   execution?: ExecutionState;
 }
 
-interface ExecutionState extends Subject {
+interface ExecutionState extends ToolInScope {
   /** The intent that it ran for, if that has side effects. */
   write: unknown;
   ended: boolean;
@@ -140,8 +140,7 @@ export class TrailVerifier {
     const chain = this.chainOf(event);
     const id = event.run;
     if (chain === 'unchecked') {
-      const cause = this.key === undefined ? `set ${KEY_VARIABLE} to its key` : 'its key is not the one that was given';
-      this.report('wrong-key', at, `run ${id} is keyed, and its chain could not be checked: ${cause}`);
+      this.report('wrong-key', at, `run ${id} is keyed, and its chain could not be checked: ${keyAdvice(this.key)}`);
     } else if (chain !== 'keyed' && this.key !== undefined) {
       this.report('unkeyed-run', at, `run ${id} is not keyed, though a key was given: anyone could have written it`);
     } else if (chain === 'none') {
@@ -305,18 +304,13 @@ export class TrailVerifier {
     // An error is kept even past the limit if it is the rule's first, since warnings alone would pass.
     if (count > MAX_FINDINGS_PER_RULE && (severity === 'warning' || this.failed.has(rule))) return;
     if (severity === 'error') this.failed.add(rule);
-    const [tool, callId] = [asString(about?.tool), about?.callId];
-    this.findings.push({
-      rule,
-      severity,
-      ...at,
-      ...(callId && { callId }),
-      ...(tool && { tool }),
-      message,
-      fixable: false,
-    });
+    this.findings.push(findingAt(at, { rule, severity, callId: about?.callId, tool: asString(about?.tool), message }));
   }
 }
+
+/** Says why the key that was given, if any, does not open a keyed run. */
+export const keyAdvice = (key: string | undefined): string =>
+  key === undefined ? `set ${KEY_VARIABLE} to its key` : 'its key is not the one that was given';
 
 export const isChained = (event: StoredEvent): boolean => event.seq !== undefined || event.hash !== undefined;
 

@@ -67,7 +67,7 @@ export const invalidToolName = defineRule({
 });
 
 /** A made-up name does not become a defined tool's, or the history would show a call of that tool that never ran. */
-function legalName(name: string, tools: readonly ToolDefinition[]): string {
+export function legalName(name: string, tools: readonly ToolDefinition[] = []): string {
   let legal = name.replace(/[^\w-]+/g, '_').slice(0, 60) || 'unnamed';
   while (tools.some((tool) => tool.name === legal)) legal += '_';
   return legal;
