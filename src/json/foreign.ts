@@ -1,4 +1,5 @@
 /** Values that a library caller can pass and that JSON text cannot hold: bytes, instances with getters, and cycles. */
+import { MAX_NESTING } from './text.js';
 import { isContainer, isObject, type JsonObject, type Key, type Path, setOwn } from './value.js';
 
 /** The bytes of a buffer, or of any view of one. It avoids `instanceof`, which fails across realms, as under Jest. */
@@ -47,9 +48,6 @@ export function copyOf(object: JsonObject, edited: { has(key: Key): boolean }): 
   return plain;
 }
 
-/** A value nested more deeply than this is taken to be why the stack overflowed. */
-const MAX_DEPTH = 512;
-
 /** Finds the first value that keeps `root` from being read or written as JSON. */
 export function notJsonIn(root: unknown): { path: Path; problem: string } | undefined {
   const path: Key[] = [];
@@ -60,9 +58,9 @@ export function notJsonIn(root: unknown): { path: Path; problem: string } | unde
     if (value === UNREADABLE) return 'has a getter or a toJSON that throws';
     if (ancestors.has(value)) return 'is part of a cycle';
     if (!isContainer(value) || ArrayBuffer.isView(value) || seen.has(value)) return undefined;
-    if (path.length > MAX_DEPTH) {
+    if (path.length > MAX_NESTING) {
       path.length = 4;
-      return `is nested more than ${MAX_DEPTH} levels deep`;
+      return `is nested more than ${MAX_NESTING} levels deep`;
     }
     seen.add(value);
     ancestors.add(value);

@@ -3,13 +3,12 @@
 import { textOf } from '../../json/text.js';
 import { type Edit, isPart } from '../../model/edits.js';
 import { contentText, isBlank, label } from '../../model/notes.js';
-import { resultsOf } from '../../model/pairing.js';
 import type { Part, Result } from '../../model/transcript.js';
 import { hashText } from '../../policy/hash.js';
 import { getOrCreate } from '../../util/collections.js';
 import { longArgumentsOf } from './clear.js';
 import { startOf } from './cut.js';
-import type { Evicted } from './recap.js';
+import { type Evicted, toolOf } from './recap.js';
 
 const PREVIEW_LENGTH = 80;
 const INDEX_HEADING =
@@ -34,11 +33,9 @@ export class Offload {
   index({ earlier, units, isEvicted }: Evicted, folded: readonly Part[]): string {
     const lines = (part: Part, tool?: string): string[] =>
       textsOf(part).map((text) => `${this.pathOf(text)}  ${captionOf(part, tool)}: ${previewOf(text)}`);
-    const evicted = units.flatMap(({ parts, turn }) => {
-      const toolOf = (part: Part): string | undefined =>
-        turn?.exchanges.find((exchange) => resultsOf(exchange).some((result) => result === part))?.call.name;
-      return parts.filter(isEvicted).flatMap((part) => lines(part, toolOf(part)));
-    });
+    const evicted = units.flatMap((unit) =>
+      unit.parts.filter(isEvicted).flatMap((part) => lines(part, toolOf(unit, part))),
+    );
     const text = [INDEX_HEADING, ...[...earlier, ...folded].flatMap((part) => lines(part)), ...evicted, ''].join('\n');
     const path = this.pathOf(text);
     this.indexes.set(path, text);

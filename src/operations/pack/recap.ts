@@ -2,6 +2,7 @@
 
 import type { TokenCounter } from '../../model/counter.js';
 import { note } from '../../model/notes.js';
+import { resultsOf } from '../../model/pairing.js';
 import type { Part, Text, Transcript } from '../../model/transcript.js';
 import type { Unit } from '../../model/units.js';
 
@@ -51,6 +52,11 @@ export function recapsIn({ messages }: Transcript, { reason }: RecapWriter): Tex
       if (part.kind === 'text' && headings.some((heading) => part.text.startsWith(heading))) recaps.push(part);
   }
   return recaps;
+}
+
+/** Returns the name of the tool that gave a result of this unit. The result itself may not bear one. */
+export function toolOf({ turn }: Unit, part: Part): string | undefined {
+  return turn?.exchanges.find((exchange) => resultsOf(exchange).some((result) => result === part))?.call.name;
 }
 
 export const pointerTo = (index: string): string => `${POINTER}${index}]`;

@@ -5,7 +5,6 @@ import type { Context } from '../../model/context.js';
 import type { TokenCounter } from '../../model/counter.js';
 import type { Edit } from '../../model/edits.js';
 import { fence, fencedOutput, isBlank, isNote, label, resultText } from '../../model/notes.js';
-import { resultsOf } from '../../model/pairing.js';
 import type { Duration } from '../../model/policy.js';
 import type { Revision } from '../../model/revision.js';
 import type { Part } from '../../model/transcript.js';
@@ -15,7 +14,7 @@ import { binarySearchMax, getOrCreate, increase } from '../../util/collections.j
 import { MAX_TOKEN_LENGTH, startOf } from './cut.js';
 import type { PackOptions } from './options.js';
 import { type Packed, Packer, pack } from './pack.js';
-import { type Evicted, type RecapWriter, SUMMARY } from './recap.js';
+import { type Evicted, type RecapWriter, SUMMARY, toolOf } from './recap.js';
 
 export interface SummaryRequest {
   /** A summary is cut to this many tokens. */
@@ -192,9 +191,8 @@ function paragraphsOf({ earlier, units, isEvicted }: Evicted): string[] {
   return [...earlier.map(({ text }) => text), ...units.flatMap((unit) => paragraphsIn(unit, isEvicted))];
 }
 
-function paragraphsIn({ parts, turn }: Unit, isEvicted: (part: Part) => boolean): string[] {
-  const nameOf = (part: Part): string | undefined =>
-    turn?.exchanges.find((exchange) => resultsOf(exchange).some((result) => result === part))?.call.name;
+function paragraphsIn(unit: Unit, isEvicted: (part: Part) => boolean): string[] {
+  const { parts } = unit;
   // A call stays when its result is cleared, but the result means little without it.
   const losesResult = parts.some((part) => part.kind === 'result' && isEvicted(part));
   return parts
@@ -206,7 +204,7 @@ function paragraphsIn({ parts, turn }: Unit, isEvicted: (part: Part) => boolean)
         case 'call':
           return `assistant calls ${label(part.name)}(${textOf(part.input)})`;
         case 'result':
-          return fencedOutput({ ...part, name: nameOf(part) ?? part.name }, resultText(part));
+          return fencedOutput({ ...part, name: toolOf(unit, part) ?? part.name }, resultText(part));
         case 'media':
           return `${part.message.role}: (${part.medium})`;
         default:

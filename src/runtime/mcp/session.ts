@@ -19,9 +19,9 @@ import {
   type Line,
   type Message,
   messageOf,
+  OpenRequests,
   progressTokenOf,
   replaced,
-  Upstream,
 } from './wire.js';
 
 const CALL_IDS = ['claudecode/toolUseId', 'callId'];
@@ -62,7 +62,7 @@ export class Session {
   private readonly isGuarded: boolean;
   private readonly now: () => number;
   private readonly engine: Engine;
-  private readonly upstream: Upstream;
+  private readonly requests: OpenRequests;
   private readonly server: ServerState;
   /** Holds, by id, a function that cancels each request that the client waits for. */
   private readonly waiting = new Map<string, (cancellation: Message) => void>();
@@ -84,7 +84,7 @@ export class Session {
       now: this.now,
       deliver: this.policy.loops.refuse ? (answer) => setTimeout(answer, PARALLEL_MS) : (answer) => answer(),
     });
-    this.upstream = new Upstream(this.toServer);
+    this.requests = new OpenRequests(this.toServer);
     this.server = new ServerState(this.engine);
     this.engine.log.trail.start();
   }
@@ -110,7 +110,7 @@ export class Session {
   fromServer(line: Line): void {
     this.toClient.carry(line, (message) => {
       this.notePeer('server', message.body.result);
-      if (this.upstream.receive(message)) return;
+      if (this.requests.receive(message)) return;
       // A response that nobody waits for may be the late one of a write that has been forgotten.
       if (message.body.method !== undefined || isPresent(message.body.id)) this.server.observe(message);
       this.toClient.send(this.withoutDeniedTools(message).line);
@@ -119,7 +119,7 @@ export class Session {
 
   /** Answers all that still waits with this error, and ends the run. */
   serverGone(message: string): Promise<void> {
-    this.upstream.failAll(message);
+    this.requests.failAll(message);
     return this.engine.log.stop();
   }
 
@@ -149,7 +149,7 @@ export class Session {
     const watcher = this.server.watch(request);
     const recordRead = this.readRecorder(request);
     let cancelled = false;
-    const sent = this.upstream.request(request, {
+    const sent = this.requests.request(request, {
       onProgress: (progress) => cancelled || this.sendProgress(request, progress),
       onResponse: (response) => {
         watcher.onResponse(response);
@@ -162,7 +162,7 @@ export class Session {
       cancelled = true;
       watcher.onCancel();
       recordRead?.(undefined);
-      this.upstream.cancel(sent, cancellation);
+      this.requests.cancel(sent, cancellation);
     });
   }
 
@@ -212,7 +212,7 @@ export class Session {
   }
 
   private execute(call: Call, request: Message, handle: RunHandle): (cancellation: unknown) => void {
-    const sent = this.upstream.request(request, {
+    const sent = this.requests.request(request, {
       onProgress: handle.notify,
       onResponse: (response) => {
         const writes = !call.rule.readOnly;
@@ -220,7 +220,7 @@ export class Session {
         handle.settle({ thrown: false, value: response, unknown: writes ? unknownReasonIn(response) : undefined });
       },
     });
-    return (cancellation) => this.upstream.cancel(sent, cancellation as Message);
+    return (cancellation) => this.requests.cancel(sent, cancellation as Message);
   }
 
   private respond(request: Message, { body, line }: Message): void {

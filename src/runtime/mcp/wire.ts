@@ -116,7 +116,7 @@ interface SentRequest {
 }
 
 /** The requests that the server has yet to answer. */
-export class Upstream {
+export class OpenRequests {
   private readonly byId = new Map<string, SentRequest>();
   private readonly byToken = new Map<string, SentRequest>();
   private readonly cancelled = new Set<SentRequest>();
