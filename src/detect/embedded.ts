@@ -1,11 +1,14 @@
 /** Histories and tool lists that are stored as JSON text in a string, as tables store them. They stay strings. */
-import { TOOL_KEYS } from '../formats/kit/tools.js';
+
 import { type Change, type Origins, patch, remove, set } from '../json/patch.js';
 import { isDeeperThan } from '../json/scan.js';
 import { Splicer } from '../json/splice.js';
 import { MAX_NESTING, parseExact } from '../json/text.js';
 import { asObject, isContainer, type Key, type Path } from '../json/value.js';
 import type { HistoryLocation } from '../model/format.js';
+import { MESSAGE_FORMATS } from './detect.js';
+
+const TOOL_KEYS = [...new Set(['tools', ...MESSAGE_FORMATS.flatMap(({ body }) => body.toolKeys ?? [])])];
 
 export interface Embedded {
   text: string;

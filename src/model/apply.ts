@@ -64,7 +64,7 @@ class EditApplier {
   private readonly dropped = new Set<Part | Message>();
   /** Messages that gain a block, and so stay even if all their parts leave. */
   private readonly refilled = new Set<Message>();
-  /** What comes before the message at each index. */
+  /** By index, the new and moved messages that go before the message there. */
   private readonly arriving = new Map<number, Placed[]>();
   private readonly newContent = new Map<number, { role: Role; content: NewContent[] }[]>();
   private readonly results = new Map<Call, Arrival>();

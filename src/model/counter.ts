@@ -19,7 +19,7 @@ export interface ChatCounter {
   costs(): Pick<TokenCosts, 'perRequest' | 'message' | 'call' | 'result'>;
 }
 
-/** What a chat template made of a conversation. With both fields, it took the messages only once they were respelled. */
+/** What a chat template made of a conversation. If both fields are set, the template refused the messages as given, and took them once they were adjusted as a server would. */
 export interface Rendering {
   tokens?: number;
   refusal?: string;

@@ -1,11 +1,11 @@
-/** What an adapter gives the rest of convopack: how to recognise, read and change one way of spelling a log. */
+/** What an adapter gives the rest of convopack: how to recognise, read and change one way of writing a log. */
 
 import type { Change, Origins } from '../json/patch.js';
 import type { JsonObject, Path } from '../json/value.js';
 import { InputError } from '../util/errors.js';
 import type { Edit, NewContent } from './edits.js';
 import type { RequestBuilder } from './request.js';
-import type { Level, Rule } from './rule.js';
+import type { Fault, Level, Rule, RuleContext } from './rule.js';
 import type { ApiName, HostName, TargetName } from './target.js';
 import type { Call, HistoryRef, Message, Part, Recount, Result, Role, Transcript } from './transcript.js';
 
@@ -133,7 +133,11 @@ export interface Body {
   replyLimits?: readonly Path[];
   /** Whether the request obliges the model to call a tool, which lengthens some providers' tool prompts. */
   forcesCall?(body: JsonObject): boolean;
-  /** OpenAI's models would get it through Chat Completions, where some add a prompt to the tool definitions. */
+  /** Checks the request's choice of tool for the rule `invalid-tool-choice`, where that is not in `tool_choice`. */
+  checkToolChoice?(context: RuleContext, report: (fault: Fault) => void): void;
+  /** The fields that hold tool definitions, beside `tools`. A table may store them as JSON text. */
+  toolKeys?: readonly string[];
+  /** Set if OpenAI's models would get this body through Chat Completions, where some add a prompt to the tool definitions. */
   sentAsChat?: boolean;
   /** OpenAI has published a formula for the cost of tool definitions in this spelling, so their count can be exact. */
   hasToolFormula?: boolean;
@@ -201,9 +205,9 @@ export interface Writer {
   id(part: Call | Result, id: string): Change[];
   /** Present if a request must ask for caching by marks in its history. */
   cacheMarks?: CacheMarks;
-  /** Gives a call Gemini's thought signature. No edit, if it has one. */
+  /** Returns the edits that give a call Gemini's thought signature, or none if it has one. */
   signCall?(call: Call, signature: string): Edit[];
-  /** Makes one message of several that have one role. No edit, if something would be lost. */
+  /** Returns the edits that make one message of several that have one role, or none if something would be lost. */
   join?(run: readonly Message[]): Edit[];
   /** Further edits that keep the format's own links whole, given these. */
   followUpEdits?(edits: readonly Edit[], transcript: Transcript): Edit[];
@@ -227,9 +231,9 @@ export interface CacheMarks {
   /** Whether the model of this name refuses any mark. */
   lacksCache?(model: string): boolean;
   canHold(part: Part): boolean;
-  /** Marks a part. No edit, if it has a mark. */
+  /** Returns the edits that mark a part, or none if it has a mark. */
   add(part: Part): Edit[];
-  /** Takes a part's mark away. No edit, if it has none. */
+  /** Returns the edits that take a part's mark away, if it has one. */
   remove(part: Part): Edit[];
 }
 
@@ -238,7 +242,7 @@ export interface CacheMark {
   at: Part | Message | undefined;
   /** From the message, or from the root if there is no `at`, to the mark. */
   field: Path;
-  /** It lasts an hour, not five minutes. */
+  /** Set if the mark lasts an hour, and not five minutes. */
   long: boolean;
   /** Why the provider refuses a mark in this place. */
   refusal?: string;

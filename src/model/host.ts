@@ -64,7 +64,7 @@ export interface Host extends HostLimits {
 export interface ActiveHost extends Host {
   name: HostName;
   api: ApiName;
-  /** The user named it, so its API's rules are added to the format's, and its warnings are repaired. */
+  /** Set if the user named this host. Then its API's rules are added to the format's, and its warnings are repaired. */
   named: boolean;
   /** False if another host may well serve the same model, so that its errors are only warnings. */
   sure: boolean;

@@ -1,10 +1,11 @@
 import { isNumeric, valueAt } from '../json/value.js';
+import { FNV_START, fnv } from '../util/fnv.js';
 import type { Edit } from './edits.js';
 import { type Exchange, resultsOf } from './pairing.js';
 import type { Call, Result, Transcript } from './transcript.js';
 
 const ALPHABET = 'ABCDEFGHIJKLMNOPQRSTUVWXYZabcdefghijklmnopqrstuvwxyz0123456789';
-/** Nine letters or digits satisfy every provider. */
+/** A new id has nine letters or digits, because every provider takes such an id. */
 const LENGTH = 9;
 
 /** Gives ids that occur nowhere in the transcript. Each derives from a seed, so the same log gets the same ids. */
@@ -33,15 +34,6 @@ export function rename(exchange: Exchange, id: string): Edit[] {
 export function hasNumericId(part: Call | Result, { format }: Transcript): boolean {
   const places = format.write?.id(part, '') ?? [];
   return places.some(({ path }) => [valueAt(part.message.raw, path)].flat().some(isNumeric));
-}
-
-export const FNV_START = 0x811c9dc5;
-
-/** Runs FNV-1a on over a text. It has to be stable, not secret. */
-export function fnv(start: number, text: string): number {
-  let hash = start;
-  for (let index = 0; index < text.length; index++) hash = Math.imul(hash ^ text.charCodeAt(index), 0x01000193);
-  return hash >>> 0;
 }
 
 function derive(seed: string): string {

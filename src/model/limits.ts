@@ -15,7 +15,7 @@ export interface Prices extends Rates {
   long?: Rates & { above: number };
 }
 
-/** What is absent is unknown. */
+/** A model's limits and prices. A field that is absent is unknown. */
 export interface ModelLimits {
   /** The context window, in tokens. */
   window?: number;

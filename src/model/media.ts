@@ -19,7 +19,7 @@ export function mediaIn({ messages }: Transcript): HeldMedia[] {
   return found;
 }
 
-/** How each type begins, in base64 of either alphabet. */
+/** The bytes with which each type of file begins, in base64 of either alphabet. */
 const SIGNATURES: readonly [start: RegExp, mimeType: string][] = [
   [/^iVBORw0KGg/, 'image/png'],
   [/^[/_]9j[/_]/, 'image/jpeg'],

@@ -84,7 +84,7 @@ export function isStub({ content }: Result): boolean {
 export const isBlank = (text: string): boolean => !/\S/.test(text);
 
 const STOPPED = '(interrupted|cancell?ed|aborted|did not (return|complete|finish))';
-/** They speak of the call itself: "Order 17 was cancelled" and "No results found" are real answers. */
+/** These patterns match only words about the call itself, because "Order 17 was cancelled" and "No results found" are real answers. */
 const PLACEHOLDER = new RegExp(
   [
     'no (tool )?(result|response|output)\\b',
@@ -96,7 +96,7 @@ const PLACEHOLDER = new RegExp(
   'i',
 );
 
-/** Whether a result reads like what a client writes in place of one that never came. This guess must delete nothing. */
+/** Whether a result reads like what a client writes in place of one that never came. That is only a guess, so nothing may be deleted because of it. */
 export function isPlaceholder(result: Result): boolean {
   if (result.content.some((part) => part.kind !== 'text')) return false;
   const text = resultText(result);

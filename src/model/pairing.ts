@@ -176,7 +176,7 @@ function isOpen({ result, updates }: Exchange): boolean {
   return !result || Boolean((updates.at(-1) ?? result).interim);
 }
 
-/** Calls in the order they were made, of which the first open one is wanted. */
+/** Holds calls in the order in which they were made, and finds the first that is still open. */
 class Queue {
   private next = 0;
 

@@ -67,7 +67,7 @@ const PROGRAMS: readonly Program[] = [
 /** How many records are looked at. A program shows itself in the first few. */
 const SAMPLE = 50;
 
-/** The program that wrote these records, or the list of them that is the only one. */
+/** Returns the program that wrote these records. A record that is a list stands for its entries. */
 export function programOf(records: readonly unknown[]): Program | undefined {
   const sample = records
     .slice(0, SAMPLE)

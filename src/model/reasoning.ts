@@ -8,7 +8,7 @@ import { allMessages, type Part, type Transcript } from './transcript.js';
 
 type Choice = RepairOptions['thinking'];
 
-/** Whether an edit before this part would remove it. */
+/** Whether this part is signed reasoning that has to be removed if anything before it is edited. */
 export function isBound(part: Part, model: Model | undefined, choice: Choice): boolean {
   if (part.kind !== 'reasoning' || !part.signature || choice === 'keep') return false;
   return choice !== undefined || (part.bindsPrefix === true && model?.bindsThinking !== false);

@@ -95,6 +95,8 @@ export interface Fault {
   field?: Path;
   /** The message names ids and tools, and never quotes content. */
   message: string;
+  /** What the host answers to this instance, where that is not the rule's wording for its API. */
+  refusal?: string;
   /** The tool, where the part does not name it. */
   tool?: string;
   /** Only some models or hosts refuse this instance, so it is at most a warning. */

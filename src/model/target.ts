@@ -68,6 +68,8 @@ export interface IdLimit {
   pattern: RegExp;
   /** Completes "ids must be …". */
   demand: string;
+  /** What the host answers, where that is not what its API's maker would. */
+  refusal?: string;
   /** Only some models or hosts refuse an id outside it. */
   warnOnly?: boolean;
   /** It holds for these models alone. */

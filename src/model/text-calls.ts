@@ -25,7 +25,7 @@ interface Candidate extends TextCall {
 
 const ACTION_TAG =
   /^(tool|function|invoke|execute|exec|bash|shell|terminal|cmd|command|run|search|browse|python|ipython|action|call|api|mcp|use|(read|write|list|edit|replace)(?=[_-]))([_-]\w+|calls?)?$/i;
-/** A reply often ends on one of these, and asks for nothing by it. */
+/** Tags that only mark up a reply. A text that ends on one calls nothing. */
 const PROSE_TAG =
   /^(\w*(answer|response|reply|solution|summary|result|output|completion)|think\w*|reason\w*|final\w*|html|body|div|span|p|a|b|i|li|[uo]l|table|svg|script|style|details|sup|cite|ref|s)$/i;
 /** The tokens and tags with which open models begin a call. A stop sequence often cuts the closing one off. */
@@ -35,7 +35,7 @@ const REACT = /^\W{0,2}Action(?: \d+)?\W{0,2}:\W{0,3}[\w .-]{1,60}(?:\s*\n\W{0,2
 /** In some environments an action is plain words, as in "Action: go to the desk". */
 const ACTION_LINE = /(?:^|\n)\W{0,2}Act(?:ion)?(?: \d+)?\W{0,2}:[^\n]+$/i;
 const THOUGHT = /^\W{0,2}(Thought|Think|Action)( \d+)?\W{0,2}:/i;
-/** The output is written into the same text, straight after the call. */
+/** Matches a call whose output is written into the same text, straight after it. */
 const INLINE_OUTPUT =
   /<\/(?:search|code|python|execute|tool\w*)>\s*<(?:information|observation|interpreter|(?:tool_)?(?:result|output|response))>|```\s*```output\n/;
 const JSON_CALL =
@@ -47,7 +47,7 @@ const OBSERVATION =
   /^\W{0,4}(observations?( \d+)?\W{0,3}[:>\n]|execution (result|output)|(tool|function|api|command)[ _-]?(call[ _-])?(result|response|output|return)s?\W{0,2}[:>\n\]]|(tool|function|command) \S+ (returned|result)|result of (the )?(tool|function|calling)|exit[ _]?code:|returncode>|the output of the|\w+( for [^\n]*)?\] result:)|^```(tool_)?outputs?\n/i;
 /** A label or tag that opens a message. */
 const OPENER = /^(<[\w-]+[ >]|\[[\w -]+\]|[A-Za-z][\w ]{1,30}:)/;
-/** A person who reports a failure begins so. */
+/** Labels with which a person reports a failure, and which are therefore no harness's frame. */
 const COMPLAINT = /error|exception|traceback|warning/i;
 
 const PROSE = 'prose that an observation answers';

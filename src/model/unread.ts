@@ -64,7 +64,7 @@ export const wordsOf = byKey((key) =>
 
 /** The keys of ids, times and usage, which no model reads. */
 const FREE_KEY = /(^| )(ids?|uuid|guid|hash|signatures?|time|timestamp|date|created|updated|at|usage|tokens|cost)$/;
-/** Under these keys even one word is text. */
+/** The keys under which even a single word counts as text. */
 const TEXT_KEY = /(^| )(text|content|message|body|thinking|thoughts?|reasoning|answer|output|result|summary)$/;
 /** A code, tag, address or date, as metadata is made of. Some scripts have no spaces, so outside ASCII it is short. */
 const LABEL = /^([!-~]{1,100}|[^ \n]{1,16}|\d[\d/.-]+ [\d:.]+( ?[A-Z+-][\w:+-]*)?)$/;

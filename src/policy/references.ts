@@ -13,12 +13,12 @@ export type Answered = Exchange & { result: Result };
 
 export const isAnswered = (exchange: Exchange): exchange is Answered => exchange.result !== undefined;
 
-/** It holds what the tool returned, and is no note or stub. */
+/** Whether a result holds what the tool returned, and is no note or stub. */
 export function isWhole({ unchanged, content: [first] }: Result): boolean {
   return !unchanged && !(first?.kind === 'text' && isNote(first.text));
 }
 
-/** Equal for two results that tell the model the same. */
+/** Returns a text that is equal for two results that tell the model the same. */
 export function contentOf(result: Result): string {
   const text = (result.stableText ?? resultText(result)) + (result.failure ?? '');
   let extras = result.isError ? '\0error' : '';
@@ -136,7 +136,7 @@ function follow(from: Answered, reference: Reference, nearest: Nearest, couldFol
   return to && { from, to, reference, source: client ? 'client' : named ? 'note' : 'guess' };
 }
 
-/** The whole results passed on a walk through a conversation, of which the last to fit a description is wanted. */
+/** Indexes the whole results that a walk through a conversation has passed, and finds the latest that fits a note. */
 export class Nearest {
   private readonly byAddress = new Map<string | undefined, Answered>();
 

@@ -6,9 +6,9 @@ import type { ActiveHost } from '../model/host.js';
 import { type ActiveRules, inRepairOrder, type Level, type Rule, type Severity } from '../model/rule.js';
 import type { IdLimit } from '../model/target.js';
 import { activeHostsOf, type HostHint } from '../targets/active-hosts.js';
-import { APIS } from '../targets/apis.js';
+import { API_ID_LIMITS } from '../targets/apis.js';
 
-/** The formats and the rules that exist. The registry supplies it, since it lies above this layer. */
+/** The formats and the rules that exist. registry.ts passes them in, because this layer may not import it. */
 export interface Registry extends Pick<ActiveRules, 'definitionsIn'> {
   formats: readonly Format[];
   /** The rules that are no format's own, in the order in which `repair` takes them. */
@@ -44,7 +44,7 @@ export function activeRules(
 
 function idLimitsOf(format: Format | undefined, hosts: readonly ActiveHost[]): IdLimit[] {
   const apis = new Set([format?.api, ...hosts.map(({ named, api }) => (named ? api : undefined))]);
-  const ofApis = [...apis].flatMap((api) => (api && APIS[api].ids) ?? []);
+  const ofApis = [...apis].flatMap((api) => (api ? API_ID_LIMITS[api] : []));
   // A framework or a client may rewrite ids on their way to a host that is only implied.
   const asked = hosts.filter(({ named, api }) => named || api === format?.api);
   const ofHosts = asked.flatMap(({ ids = [], sure }) =>

@@ -6,6 +6,7 @@ import type { Rule } from '../model/rule.js';
 const MOST = 0.7;
 const NEARLY_ALL = 0.85;
 
+/** Refusals whose cause no rule can see in a history, each with what to try. */
 const UNSEEN: readonly [wording: RegExp, advice: string][] = [
   [
     /request too large for.{0,200}(tokens per min|tpm)/,

@@ -2,10 +2,11 @@
 import type { JsonObject } from '../json/value.js';
 import type { Rule } from '../model/rule.js';
 import type { SessionFault } from '../model/transcript.js';
-import { trailingThinking } from './content/trailing-thinking.js';
+
 import { text, user } from './examples.js';
 
-function sessionRule<const Name extends SessionFault['rule']>(described: Omit<Rule<Name>, 'check'>): Rule<Name> {
+/** Makes a rule that reports the session's faults of its name. */
+export function sessionRule<const Name extends SessionFault['rule']>(described: Omit<Rule<Name>, 'check'>): Rule<Name> {
   return {
     ...described,
     check({ transcript }, report) {
@@ -88,24 +89,3 @@ export const SESSION_RULES = [
     example: { broken: [piHeader, piEntry('a1', null, user()), piCompaction('a2', 'a1', 'a0')] },
   }),
 ] as const;
-
-const reasoning = { type: 'thinking', thinking: 'Look it up.', thinkingSignature: '{"type":"reasoning","id":"rs_1"}' };
-
-export const loneReasoning = sessionRule({
-  name: 'lone-reasoning',
-  severity: { default: 'error' },
-  after: trailingThinking,
-  summary:
-    'A reply in a pi session ends on a reasoning item of the Responses API. pi sends it with every later request, and each is refused.',
-  remedy: 'Drops the reasoning.',
-  refusals: { responses: "Item 'rs_…' of type 'reasoning' was provided without its required following item." },
-  sources: ['vercel/ai#7099'],
-  example: {
-    broken: [
-      piHeader,
-      piEntry('a1', null, user()),
-      piEntry('a2', 'a1', piReply(reasoning)),
-      piEntry('a3', 'a2', user('Hello?')),
-    ],
-  },
-});

@@ -65,7 +65,7 @@ export function refuseUnreadCalls(faults: readonly RatedFault[]): void {
   if (unread) throw new ConversationRefusedError(`${unread.check.rule.name}: ${unread.message}`);
 }
 
-/** One fault gives one finding. */
+/** Leaves out the faults that another fault on the same message explains, so that one cause gives one finding. */
 function withoutSymptoms(faults: RatedFault[]): RatedFault[] {
   if (faults.length < 2) return faults;
   const causes = groupBy(faults, ({ at, check }) => at && check.rule.explains && messageOf(at));
@@ -80,7 +80,7 @@ export function findingOf(fault: RatedFault, revision: Revision, options: Contex
   const { check, severity, at, field, tool, message, fix } = fault;
   const { api } = options.rulesFor(revision.transcript.format);
   const { refusals = {} } = check.rule;
-  const refusal = (api && refusals[api]) ?? (check.targeted ? Object.values(refusals)[0] : undefined);
+  const refusal = fault.refusal ?? (api && refusals[api]) ?? (check.targeted ? Object.values(refusals)[0] : undefined);
   return {
     rule: check.rule.name,
     severity,

@@ -3,7 +3,7 @@ import type { ActiveHost, Template } from '../model/host.js';
 import type { ApiName, HostName, TargetName } from '../model/target.js';
 import { HOSTS, hostsOf } from './hosts.js';
 
-/** What a model's name says. There are few such values, and each is one object, so they can key a cache. */
+/** What a model's name says of its host. There are few hints, and each is one object, so they can key a cache. */
 export interface HostHint {
   host?: HostName;
   sure?: false;
@@ -65,7 +65,7 @@ const MAKERS: Record<ApiName, HostName> = {
   bedrock: 'bedrock',
 };
 
-/** `api` is the format's. A target overrides what the model's name would imply. */
+/** Returns the hosts whose limits apply to a format of this API. A target overrides the hint from the model's name. */
 export function activeHostsOf(
   api: ApiName | undefined,
   target: TargetName | undefined,

@@ -1,25 +1,17 @@
 import type { ApiName, IdLimit } from '../model/target.js';
 
-export interface Demands {
-  ids?: readonly IdLimit[];
-}
-
+export const ID_OF_64: IdLimit = { pattern: /^.{0,64}$/s, demand: 'at most 64 characters' };
 const CLAUDE_IDS: IdLimit = { pattern: /^[\w-]*$/, demand: 'made of letters, digits, _ and -' };
 
-export const APIS: Readonly<Record<ApiName, Demands>> = {
+/** What each API demands of a call's id, whoever serves it. */
+export const API_ID_LIMITS: Readonly<Record<ApiName, readonly IdLimit[]>> = {
   // Many hosts serve this API, and each has limits of its own.
-  chat: {},
-  responses: {
-    ids: [{ pattern: /^.{0,64}$/s, demand: 'at most 64 characters' }],
-  },
-  anthropic: {
-    ids: [CLAUDE_IDS],
-  },
-  gemini: {},
-  bedrock: {
-    ids: [
-      { pattern: /^[\w.:-]{0,64}$/, demand: 'at most 64 letters, digits, _ . : and -' },
-      { ...CLAUDE_IDS, family: 'claude' },
-    ],
-  },
+  chat: [],
+  responses: [ID_OF_64],
+  anthropic: [CLAUDE_IDS],
+  gemini: [],
+  bedrock: [
+    { pattern: /^[\w.:-]{0,64}$/, demand: 'at most 64 letters, digits, _ . : and -' },
+    { ...CLAUDE_IDS, family: 'claude' },
+  ],
 };

@@ -1,7 +1,8 @@
 /** The hosts that `--target` names, and the limits that each is known to enforce. The rules cite the evidence. */
 
 import type { Host, HostLimits, NameLimit } from '../model/host.js';
-import type { HostName, IdLimit, TargetName } from '../model/target.js';
+import type { HostName, TargetName } from '../model/target.js';
+import { ID_OF_64 } from './apis.js';
 
 const plainName = (length: number): NameLimit => ({
   pattern: new RegExp(`^[\\w-]{1,${length}}$`),
@@ -14,7 +15,6 @@ export const USUAL_NAME = plainName(64);
 const RARE_IMAGES = /^(?!image\/(png|jpeg|gif|webp)$)/;
 const REASONING_FIELDS = ['reasoning_content', 'reasoning_details', 'thinking_blocks'];
 const GATEWAY_FIELDS = ['provider_specific_fields', 'extra_content'];
-const ID_OF_64: IdLimit = { pattern: /^.{0,64}$/s, demand: 'at most 64 characters' };
 
 const GOOGLE: Host = {
   apis: ['gemini'],
@@ -75,7 +75,14 @@ export const HOSTS: Readonly<Record<HostName, Host>> = {
   mistral: {
     address: /^(api|codestral)\.mistral\.ai$/,
     apis: ['chat'],
-    ids: [{ pattern: /^[A-Za-z0-9]{9}$/, demand: 'exactly 9 letters or digits', warnOnly: true }],
+    ids: [
+      {
+        pattern: /^[A-Za-z0-9]{9}$/,
+        demand: 'exactly 9 letters or digits',
+        refusal: 'Tool call id was … but must be a-z, A-Z, 0-9, with a length of 9.',
+        warnOnly: true,
+      },
+    ],
     toolNames: plainName(256),
     callNames: plainName(256),
     maxImages: 8,

@@ -83,7 +83,7 @@ function isPlainText(message: Message): boolean {
   return role !== 'tool' && role !== 'other' && parts.length <= 1 && parts.every((part) => part.kind === 'text');
 }
 
-function mediaIn({ messages }: Transcript): Part[] {
+function mediaPartsOf({ messages }: Transcript): Part[] {
   const parts = messages
     .flatMap((message) => message.parts)
     .flatMap((part): Part[] => (part.kind === 'result' ? part.content : [part]));
@@ -140,14 +140,14 @@ export function createCounter(options: CounterOptions): TokenCounter {
     const { preamble, messages } = transcript;
     const rendered = render(transcript)?.tokens;
     // A template holds only a mark for an image, whose tokens are added after it.
-    if (rendered !== undefined) return rendered + parts(mediaIn(transcript));
+    if (rendered !== undefined) return rendered + parts(mediaPartsOf(transcript));
     const fixed = costs.perRequest + tools(transcript) + (preamble ? whole(preamble) : 0);
     return messages.reduce((sum, message) => sum + whole(message), fixed);
   }
 
   function isExact(transcript: Transcript): boolean {
     const { preamble, messages, continues } = transcript;
-    if (chat) return render(transcript)?.tokens !== undefined && !continues && mediaIn(transcript).length === 0;
+    if (chat) return render(transcript)?.tokens !== undefined && !continues && mediaPartsOf(transcript).length === 0;
     if (!options.model?.costs.published || tokenizer !== costs.encoding || continues) return false;
     return (!preamble || isPlainText(preamble)) && messages.every(isPlainText) && areDefinitionsFlat(transcript);
   }

@@ -167,3 +167,20 @@ test.each([
   expect(validate(body, options as never).valid).toBe(false);
   expect(JSON.stringify(repair(body, options as never).output)).toContain(LONG);
 });
+
+test('a Hermes result that is JSON, and no string, is read', () => {
+  const conversations = [
+    { from: 'human', value: 'Tide?' },
+    { from: 'gpt', value: '<tool_call>{"name":"tide","arguments":{}}</tool_call>' },
+    { from: 'tool', value: { high: '06:10' } },
+  ];
+  expect(asChat({ conversations })[2].content).toBe('{"high":"06:10"}');
+});
+
+test.each([[LONG], [{ output: LONG }]])('an ATIF observation of another shape is not free: %#', (result) => {
+  const steps = [
+    { step_id: 1, source: 'user', message: 'Tide?' },
+    { step_id: 2, source: 'agent', message: 'Looking.', observation: { results: [result] } },
+  ];
+  expect(stats({ steps }).tokens).toBeGreaterThan(800);
+});

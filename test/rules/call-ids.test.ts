@@ -73,3 +73,12 @@ describe('an id that is a number', () => {
     expect(named(JSON.parse(stdout))).toEqual([]);
   });
 });
+
+test("an id that Mistral refuses is reported with Mistral's words", () => {
+  const history = [
+    { role: 'user', content: 'Tide at Brest?' },
+    { role: 'assistant', tool_calls: [{ id: 't1', type: 'function', function: { name: 'tide', arguments: '{}' } }] },
+    { role: 'tool', tool_call_id: 't1', content: '06:10' },
+  ];
+  expect(validate(history, { target: 'mistral' }).findings[0].refusal).toContain('with a length of 9');
+});

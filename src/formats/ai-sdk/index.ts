@@ -5,7 +5,7 @@ import { asArray, asObject, isObject, isPresent, type JsonObject } from '../../j
 import { drop, type Edit, isPart, type NewContent } from '../../model/edits.js';
 import { Evidence, type HasRequest, type MessageFormat } from '../../model/format.js';
 import type { Transcript } from '../../model/transcript.js';
-import { textBlock, toBlocks, toText } from '../kit/content.js';
+import { isMedia, textBlock, toBlocks, toText } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { MESSAGES_BODY, modelField, preambleUnder, transcriptAt } from '../kit/messages.js';
 
@@ -19,15 +19,15 @@ function recognize({ role, content, parts }: JsonObject): Evidence {
     const part = asObject(raw);
     const { type } = part;
     if (type === 'tool-call' || type === 'tool-result') return Evidence.calls;
-    const isMedia = (type === 'image' || type === 'file') && isPresent(part.image ?? part.mediaType);
-    if (isMedia || (type === 'reasoning' && isPresent(part.text))) evidence = Evidence.marked;
+    const holdsMedia = (type === 'image' || type === 'file') && isPresent(part.image ?? part.mediaType);
+    if (holdsMedia || (type === 'reasoning' && isPresent(part.text))) evidence = Evidence.marked;
   }
   return evidence;
 }
 
 /** Media is spelled differently in a result and in a message. */
 function forMessage(item: NewContent): NewContent {
-  if (typeof item === 'string' || item.kind !== 'media') return item;
+  if (!isMedia(item)) return item;
   const { medium, mimeType, data, url } = item;
   if (medium === 'image') return { raw: { type: 'image', image: data ?? url, mediaType: mimeType } };
   return { raw: { type: 'file', data: data ?? url, mediaType: mimeType ?? 'application/octet-stream' } };

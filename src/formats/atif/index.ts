@@ -66,9 +66,12 @@ function read(history: HistoryRef): Transcript {
     const path = [...history.list, slot, ...history.inner];
     // The observations are messages of their own, so the step is read without them.
     const { results, ...rest } = asObject(step.observation);
-    readStep(add(role, path, Array.isArray(results) ? { ...step, observation: rest } : step), step);
+    readStep(
+      add(role, path, Array.isArray(results) && results.every(isObject) ? { ...step, observation: rest } : step),
+      step,
+    );
     observationsOf(step).forEach((raw, index) => {
-      if (isPresent(raw.content ?? raw.source_call_id))
+      if (Object.keys(raw).some((key) => isPresent(raw[key]) && !/^(extra|subagent_trajectory_ref)$/.test(key)))
         readObservation(add('tool', [...path, 'observation', 'results', index], raw));
     });
   });

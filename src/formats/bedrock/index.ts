@@ -9,10 +9,10 @@ import { argumentsNotObject } from '../../rules/content/arguments-not-object.js'
 import { resultNotObject } from '../../rules/content/result-not-object.js';
 import { sameRoleTwice } from '../../rules/order/same-role-twice.js';
 import { textBesideResult } from '../../rules/order/text-beside-result.js';
-import { toBlocks } from '../kit/content.js';
+import { bareTextBlock, toBlocks } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import { MESSAGES_BODY, readMessages, readPreamble, roleField, transcriptAt } from '../kit/messages.js';
-import { invalidToolChoice } from '../kit/rules/invalid-tool-choice.js';
+import { invalidToolChoice, reportAbsentChoice } from '../kit/rules/invalid-tool-choice.js';
 import { readTools } from '../kit/tools.js';
 import { hasExchange, isCachePoint, readBlocks } from './blocks.js';
 import { cacheMarks } from './cache-marks.js';
@@ -22,7 +22,6 @@ import { invalidDocumentName } from './rules/invalid-document-name.js';
 import { missingToolConfig } from './rules/missing-tool-config.js';
 
 const TOOLS = ['toolConfig', 'tools'];
-const textBlock = (text: string): JsonObject => ({ text });
 
 function recognize({ role, content }: JsonObject): Evidence {
   if (!Array.isArray(content) || typeof role !== 'string') return Evidence.none;
@@ -51,6 +50,11 @@ export const bedrock: MessageFormat<'bedrock'> & OwnRules<typeof RULES> & HasReq
   body: {
     ...MESSAGES_BODY,
     modelKey: 'modelId',
+    toolKeys: ['toolConfig'],
+    checkToolChoice({ transcript }, report) {
+      const chosen = valueAt(transcript.root, ['toolConfig', 'toolChoice', 'tool', 'name']);
+      reportAbsentChoice(transcript, ['toolConfig'], [chosen], report);
+    },
     replyLimits: [['inferenceConfig', 'maxTokens']],
     forcesCall({ toolConfig }) {
       const { any, tool } = asObject(asObject(toolConfig).toolChoice);
@@ -86,16 +90,16 @@ export const bedrock: MessageFormat<'bedrock'> & OwnRules<typeof RULES> & HasReq
   },
 
   write: {
-    message: (role, content) => ({ role, content: toBlocks(content, textBlock) }),
-    text: textBlock,
+    message: (role, content) => ({ role, content: toBlocks(content, bareTextBlock) }),
+    text: bareTextBlock,
     result: ({ id }, text) => ({ toolResult: { toolUseId: id, content: [{ text }] } }),
-    content: ({ path }, content) => [set([...path, 'toolResult', 'content'], toBlocks(content, textBlock))],
+    content: ({ path }, content) => [set([...path, 'toolResult', 'content'], toBlocks(content, bareTextBlock))],
     id: ({ kind, path }, id) => [set([...path, kind === 'call' ? 'toolUse' : 'toolResult', 'toolUseId'], id)],
     cacheMarks,
     join(run) {
       if (run.slice(1).some((message) => unreadTextOf(message).length > 0)) return [];
       const blocks = run.flatMap(({ raw: { content } }) =>
-        typeof content === 'string' ? textBlock(content) : asArray(content),
+        typeof content === 'string' ? bareTextBlock(content) : asArray(content),
       );
       return [setField(run[0], ['content'], blocks), ...run.slice(1).map(drop)];
     },

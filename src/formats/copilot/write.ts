@@ -4,7 +4,7 @@ import { asArray, asObject, type JsonObject, pointerOf } from '../../json/value.
 import { type Edit, type NewContent, setField } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
 import type { Message, Recount, Result, Role, Transcript } from '../../model/transcript.js';
-import { toText } from '../kit/content.js';
+import { isMedia, toText } from '../kit/content.js';
 import {
   isOutdated,
   NO_SUMMARY,
@@ -31,14 +31,10 @@ export const writer: SessionWriter = {
   store: storeSession,
 };
 
-const isMedia = (item: NewContent): boolean => typeof item !== 'string' && item.kind === 'media';
-
 function newEvent(role: Role, content: readonly NewContent[]): JsonObject {
   const text = toText(content.filter((item) => !isMedia(item)));
   if (role === 'assistant') return { type: 'assistant.message', data: { content: text, toolRequests: [] } };
-  const attachments = content.flatMap((item) =>
-    typeof item !== 'string' && item.kind === 'media' ? { type: 'blob', data: item.data, mimeType: item.mimeType } : [],
-  );
+  const attachments = content.filter(isMedia).map(({ data, mimeType }) => ({ type: 'blob', data, mimeType }));
   return { type: 'user.message', data: { content: text, ...(attachments.length > 0 && { attachments }) } };
 }
 
@@ -46,7 +42,7 @@ function newEvent(role: Role, content: readonly NewContent[]): JsonObject {
 function replaceOutput({ isError }: Result, content: readonly NewContent[]): Change[] {
   const text = toText(content.filter((item) => !isMedia(item)));
   if (isError) return [set(['data', 'error', 'message'], text), remove(['data', 'result'])];
-  const media = content.flatMap((item) => (typeof item !== 'string' && isMedia(item) ? [item.raw] : []));
+  const media = content.filter(isMedia).map(({ raw }) => raw);
   return [set(['data', 'result'], { content: text, ...(media.length > 0 && { binaryResultsForLlm: media }) })];
 }
 

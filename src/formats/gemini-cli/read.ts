@@ -95,14 +95,8 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
   };
 }
 
-/** Reads a string, a part or a list of parts. */
-function readPartsAt(message: Message, path: Path, value: unknown): void {
-  readParts(message, path, isObject(value) ? [value] : value);
-  if (isObject(value)) for (const part of message.parts) part.path = [...path, ...part.path.slice(path.length + 1)];
-}
-
 function readUser(message: Message, answered: Set<unknown>): void {
-  readPartsAt(message, CONTENT, message.raw.content);
+  readParts(message, CONTENT, message.raw.content);
   message.sent = CONTENT;
   const opening = message.parts.map((part) => (part.kind === 'text' ? part.text.slice(0, 200) : part.kind)).join('');
   if (UNSENT.test(opening)) message.parts = [];
@@ -120,7 +114,7 @@ function readUser(message: Message, answered: Set<unknown>): void {
  */
 function readReply(message: Message, recorded: ReadonlySet<unknown>): void {
   const { content, toolCalls } = message.raw;
-  readPartsAt(message, CONTENT, content);
+  readParts(message, CONTENT, content);
   const isInContent =
     message.parts.some(({ kind }) => kind === 'call') || partsIn(content).some((part) => asObject(part).thought);
   // Thoughts are stored, but not sent.

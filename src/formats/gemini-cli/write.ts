@@ -6,19 +6,17 @@ import { type Edit, type NewContent, setField } from '../../model/edits.js';
 import type { Placed, SessionWriter } from '../../model/format.js';
 import type { Call, Message, Recount, Result, Transcript } from '../../model/transcript.js';
 import { gemini } from '../gemini/index.js';
-import { toBlocks, toText } from '../kit/content.js';
+import { bareTextBlock, isMedia, toBlocks, toText } from '../kit/content.js';
 import { isOutdated, noteOf, RECOUNTED, unusedId, uuidFrom } from '../kit/session/records.js';
 import { type Entry, Journal } from './journal.js';
 import { lastBilledIn, ownParts, responseIn, responsesAfter } from './read.js';
 
-const textBlock = (text: string): JsonObject => ({ text });
-
 export const writer: SessionWriter = {
   message: (role, content) => ({
     type: role === 'assistant' ? 'gemini' : 'user',
-    content: toBlocks(content, textBlock),
+    content: toBlocks(content, bareTextBlock),
   }),
-  text: textBlock,
+  text: bareTextBlock,
   result: gemini.write.result,
   content: (result, content) =>
     result.inline ? replaceStored(result, content) : gemini.write.content(result, content),
@@ -30,7 +28,6 @@ export const writer: SessionWriter = {
 
 /** Replaces a result that is stored with its call. The copy for display goes. */
 function replaceStored({ path, id, name, isError }: Result, content: readonly NewContent[]): Change[] {
-  const isMedia = (item: NewContent): boolean => typeof item !== 'string' && item.kind === 'media';
   const response = { [isError ? 'error' : 'output']: toText(content.filter((item) => !isMedia(item))) };
   const parts = [{ functionResponse: { id, name, response } }, ...toBlocks(content.filter(isMedia))];
   return [set(path, parts), remove(path.with(-1, 'resultDisplay'))];

@@ -10,7 +10,7 @@ import { missingThoughtSignature } from '../../rules/content/missing-thought-sig
 import { resultNotObject } from '../../rules/content/result-not-object.js';
 import { textBesideResult } from '../../rules/order/text-beside-result.js';
 import { unnamedResult } from '../../rules/pairing/unnamed-result.js';
-import { toBlocks, toText } from '../kit/content.js';
+import { bareTextBlock, isMedia, toBlocks, toText } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import {
   answerServerState,
@@ -26,10 +26,10 @@ import { readTool, readTools } from '../kit/tools.js';
 import { exchangeKeyOf, fieldOf, heldPathOf, keyOf, PART_FIELDS, partsIn, readParts } from './parts.js';
 import { geminiRequest } from './request.js';
 import { mismatchedCallId } from './rules/mismatched-call-id.js';
+import { checkToolChoice } from './rules/tool-choice.js';
 import { unsupportedCallId } from './rules/unsupported-call-id.js';
 
 const PARTS: Path = ['parts'];
-const textBlock = (text: string): JsonObject => ({ text });
 
 function recognize({ role, parts }: JsonObject): Evidence {
   if (typeof parts === 'string') return typeof role === 'string' ? Evidence.plain : Evidence.none;
@@ -40,7 +40,7 @@ function recognize({ role, parts }: JsonObject): Evidence {
   return list.length > 0 ? Evidence.marked : Evidence.plain;
 }
 
-/** The SDKs keep these under `config`. */
+/** Returns the path of a setting. REST has it at the top of the body, and the SDKs under `config`. */
 function pathOf(body: JsonObject, field: string): Path {
   const key = keyOf(body, field);
   return key ? [key] : ['config', keyOf(asObject(body.config), field) ?? field];
@@ -68,7 +68,7 @@ function readDeclarations(body: JsonObject): ToolDefinition[] {
 
 function replaceResponse(result: Result, content: readonly NewContent[]): Change[] {
   const path = heldPathOf(result);
-  const isMedia = (item: NewContent): boolean => typeof item !== 'string' && item.kind === 'media';
+
   const media = toBlocks(content.filter(isMedia));
   const text = toText(content.filter((item) => !isMedia(item)));
   return [
@@ -96,6 +96,7 @@ export const gemini: MessageFormat<'gemini'> & OwnRules<typeof RULES> & HasReque
   body: {
     keys: [['contents']],
     takesPrompt: true,
+    checkToolChoice,
     endpoint: { path: /([^/]*):(?:g|streamG)enerateContent$/, error },
     replyLimits: [
       ['generationConfig', 'maxOutputTokens'],
@@ -140,9 +141,9 @@ export const gemini: MessageFormat<'gemini'> & OwnRules<typeof RULES> & HasReque
   write: {
     message: (role, content) => ({
       role: role === 'assistant' ? 'model' : 'user',
-      parts: toBlocks(content, textBlock),
+      parts: toBlocks(content, bareTextBlock),
     }),
-    text: textBlock,
+    text: bareTextBlock,
     result({ id, name, raw }, output) {
       const key = isPresent(asObject(raw).function_call) ? 'function_response' : 'functionResponse';
       return { [key]: { ...(id && { id }), name, response: { output } } };

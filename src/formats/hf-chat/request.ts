@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../json/value.js';
 import { type ContentItem, type RequestBuilder, textsOf } from '../../model/request.js';
 import { textBlock } from '../kit/content.js';
-import { isCommonImage, isPlain, joined, resultTextOf, urlOf } from '../kit/request.js';
+import { isCommonImage, isPlain, joined, resultTextOf, UNHOSTED, urlOf } from '../kit/request.js';
 import { openaiChatRequest } from '../openai-chat/request.js';
 
 const block = (item: ContentItem): JsonObject =>
@@ -10,9 +10,8 @@ const block = (item: ContentItem): JsonObject =>
 /** A text model's template can only join strings, so content is a list only where it holds an image, and never null. */
 export const hfChatRequest: RequestBuilder = {
   ...openaiChatRequest,
-  hosts: [],
-  toolNames: (target) => (target ? undefined : /./),
-  hasIds: false,
+  ...UNHOSTED,
+
   // Many templates refuse a system message that is not the first.
   takesLateSystem: undefined,
   takes: isCommonImage,

@@ -1,4 +1,4 @@
-/** Text and media, in the spellings that the formats with `type`-tagged blocks share. */
+/** Text and media, as the formats whose blocks have a `type` write them. */
 
 import { bytesOf } from '../../json/foreign.js';
 import { textOf } from '../../json/text.js';
@@ -40,7 +40,7 @@ export function sourceOf(value: unknown): Pick<Media, 'mimeType' | 'data' | 'url
 
 const TEXT_TYPES = new Set(['text', 'input_text', 'output_text']);
 
-/** `undefined` where the MIME type decides. */
+/** The medium of each type of block. It is `undefined` where the MIME type decides. */
 const MEDIA_TYPES = new Map<unknown, Media['medium'] | undefined>([
   ...['image', 'image_url', 'input_image', 'image-data', 'image-url'].map((type) => [type, 'image'] as const),
   ...['audio', 'input_audio', 'audio_url'].map((type) => [type, 'audio'] as const),
@@ -144,6 +144,11 @@ function isBlockList(value: unknown): value is JsonObject[] {
 }
 
 export const textBlock = (text: string): JsonObject => ({ type: 'text', text });
+
+/** A text block of the formats whose blocks have no `type`. */
+export const bareTextBlock = (text: string): JsonObject => ({ text });
+
+export const isMedia = (item: NewContent): item is Media => typeof item !== 'string' && item.kind === 'media';
 
 export function toBlocks(content: readonly NewContent[], text: (text: string) => unknown = textBlock): unknown[] {
   return content.map((item) => {

@@ -39,7 +39,7 @@ export function newMessage(index: number, role: Role, path: Path, raw: JsonObjec
   return { index, role, parts: [], path, raw, name: undefined, injected: undefined, unread: undefined };
 }
 
-/** An entry that has no role is no message, and is left out. */
+/** Reads the entries of a history into messages. An entry that has no role is no message, and is left out. */
 export function readMessages(
   ref: HistoryRef,
   roleOf: (raw: JsonObject) => Role | undefined,
@@ -68,7 +68,7 @@ export function readPrompt({ root, list }: HistoryRef): Message[] | undefined {
   return [message];
 }
 
-/** Accounts for the messages' fields. Every property is listed so that all transcripts have one shape: a spread is several times slower. */
+/** Builds the transcript, and accounts for its messages' fields. Every property is listed so that all transcripts have one shape: a spread is several times slower. */
 export function transcriptAt(
   { root, list, inner, inPlace }: HistoryRef,
   read: Omit<Transcript, keyof HistoryRef>,
@@ -127,7 +127,7 @@ export function answerServerState(messages: readonly Message[]): void {
   }
 }
 
-/** Of several compaction blocks, the newest stands for all that came before it. */
+/** Lets `pack` drop every compaction block but the newest, which stands for all that came before it. */
 export function releaseOldCompactions(messages: readonly Message[]): void {
   let newest: Part | undefined;
   for (const { parts } of messages) {
@@ -138,8 +138,3 @@ export function releaseOldCompactions(messages: readonly Message[]): void {
     }
   }
 }
-
-/** An error as both of OpenAI's APIs write it. */
-export const openAiError = (status: number, message: string): JsonObject => ({
-  error: { message, type: status >= 500 ? 'server_error' : 'invalid_request_error', param: null, code: null },
-});

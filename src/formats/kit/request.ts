@@ -2,9 +2,15 @@
 
 import { asArray, type JsonObject } from '../../json/value.js';
 import { isBlank } from '../../model/notes.js';
-import { type Attachment, type ContentItem, type Tool, type ToolResult, textsOf } from '../../model/request.js';
+import {
+  type Attachment,
+  type ContentItem,
+  type RequestBuilder,
+  type ToolResult,
+  textsOf,
+} from '../../model/request.js';
 import type { TargetName } from '../../model/target.js';
-import { textBlock } from './content.js';
+
 import { extensionFor } from './media-types.js';
 
 /** A framework may send a history to any provider, so it is made fit for these. */
@@ -32,12 +38,6 @@ export function stringOrBlocks(content: readonly ContentItem[], block: (item: Co
 
 /** Providers refuse an empty list where they take an absent one. */
 export const unlessEmpty = <T>(items: T[]): T[] | undefined => (items.length > 0 ? items : undefined);
-
-export const functionTool = (tool: Tool): JsonObject => ({ type: 'function', function: tool });
-
-/** Gemini's media resolutions mean nothing to OpenAI. */
-export const detailOf = (detail: string | undefined): string | undefined =>
-  detail === 'low' || detail === 'high' ? detail : undefined;
 
 /** A result may be blank as a whole, but a block within it may not. */
 export const withoutBlanks = (content: readonly ContentItem[]): ContentItem[] =>
@@ -79,14 +79,9 @@ export const urlOf = ({ url, mimeType, data }: Attachment): string => url ?? `da
 export const fileNameOf = (attachment: Attachment): string =>
   [attachment.name, extensionOf(attachment)].filter(Boolean).join('.');
 
-/** A content part of Chat Completions, which LangChain takes too. */
-export function chatBlock(item: ContentItem): JsonObject {
-  if (typeof item === 'string') return textBlock(item);
-  if (item.medium === 'image') {
-    const detail = detailOf(item.detail);
-    return { type: 'image_url', image_url: { url: urlOf(item), ...(detail && { detail }) } };
-  }
-  if (item.medium === 'audio')
-    return { type: 'input_audio', input_audio: { data: item.data, format: extensionOf(item) } };
-  return { type: 'file', file: { filename: fileNameOf(item), file_data: urlOf(item) } };
-}
+/** The settings of a builder whose format pairs by order and has no host of its own, so that any tool name will do. */
+export const UNHOSTED = {
+  hosts: [],
+  toolNames: (target) => (target ? undefined : /./),
+  hasIds: false,
+} satisfies Partial<RequestBuilder>;

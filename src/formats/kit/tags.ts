@@ -5,7 +5,7 @@ import type { Call, Message, Result } from '../../model/transcript.js';
 import { jsonOutput } from './content.js';
 import { parseLiteral } from './python.js';
 
-/** With a name, the tag holds JSON. Without one, it holds the bare text. */
+/** Writes a result in its tags: as JSON if it has a name, and otherwise as bare text. */
 export const responseTag = (name: string | undefined, content: string): string =>
   `<tool_response>\n${name ? stringify({ name, content }) : content}\n</tool_response>`;
 

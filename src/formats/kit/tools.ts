@@ -1,9 +1,6 @@
 import { asArray, asObject, asString, isPresent, type Path, valueAt } from '../../json/value.js';
 import type { ToolDefinition, Transcript } from '../../model/transcript.js';
 
-/** The keys of a body under which formats list their tools. */
-export const TOOL_KEYS = ['tools', 'functions', 'toolConfig'];
-
 /** Reads the tool definitions in a list, in any provider's spelling. */
 export function readTools(root: unknown, path: Path = ['tools']): ToolDefinition[] {
   return asArray(valueAt(root, path)).map((raw, index) => readTool(raw, [...path, index]));

@@ -5,7 +5,7 @@ import { asArray, asObject, asString, type Path, pointerOf, valueAt } from '../.
 import type { Placed } from '../../model/format.js';
 import type { Message, Reasoning } from '../../model/transcript.js';
 
-/** The signature is in the options of the provider that made it. */
+/** Reads a reasoning part. Its signature is among the options of the provider that made it. */
 export function readReasoning(message: Message, path: Path, raw: unknown): Reasoning {
   const part = asObject(raw);
   const { anthropic, bedrock, openai, google } = asObject(part.providerOptions ?? part.providerMetadata);
@@ -24,7 +24,7 @@ export function readReasoning(message: Message, path: Path, raw: unknown): Reaso
   };
 }
 
-/** An approval is only awaited for as long as nobody has spoken since. */
+/** Ends the wait of every call before the last message, since an approval is awaited only until somebody speaks. */
 export function endApprovals(messages: readonly Message[]): void {
   for (const { parts } of messages.slice(0, -1))
     for (const part of parts) if (part.kind === 'call') part.deferred = false;

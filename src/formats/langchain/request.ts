@@ -1,9 +1,8 @@
 import type { JsonObject } from '../../json/value.js';
 import type { ContentItem, RequestBuilder } from '../../model/request.js';
+import { chatBlock, functionTool } from '../kit/openai.js';
 import {
-  chatBlock,
   fileNameOf,
-  functionTool,
   isCommonImage,
   isPdf,
   joined,

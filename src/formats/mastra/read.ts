@@ -1,4 +1,4 @@
-/** Reads a stored message of Mastra. Its fields beside `parts` repeat them, and are sent where no part of their kind is. */
+/** Reads a stored message of Mastra. The fields beside `parts` repeat those, and each is sent only if no part is of its kind. */
 import { parseExact, textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject, type Path, valueAt } from '../../json/value.js';
 import type { Content, Message, Part, Role } from '../../model/transcript.js';

@@ -40,8 +40,10 @@ function withCopies({ raw }: Message, changes: Change[]): Change[] {
 function withStamps(sequence: readonly Placed[]): Placed[] {
   let neighbour = sequence.find(({ source }) => source)?.raw ?? {};
   return sequence.map((placed) => {
-    if (placed.source) neighbour = placed.raw;
-    if (placed.source) return placed;
+    if (placed.source) {
+      neighbour = placed.raw;
+      return placed;
+    }
     const stamps = ['createdAt', 'threadId', 'resourceId'].filter((key) => isPresent(neighbour[key]));
     return { raw: { ...placed.raw, ...Object.fromEntries(stamps.map((key) => [key, neighbour[key]])) } };
   });

@@ -7,7 +7,7 @@ import type { HasRequest, MessageFormat, OwnRules } from '../../model/format.js'
 import type { TargetName } from '../../model/target.js';
 import { entriesOf, type HistoryRef, type Message, type Role } from '../../model/transcript.js';
 import { argumentsNotObject } from '../../rules/content/arguments-not-object.js';
-import { mediaPart, sourceOf, toText } from '../kit/content.js';
+import { isMedia, mediaPart, sourceOf, toText } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { removeEmptied } from '../kit/lists.js';
 import { MESSAGES_BODY, modelField, readMessages, roleField, transcriptAt } from '../kit/messages.js';
@@ -76,8 +76,7 @@ function readParts(message: Message): void {
 
 /** Content is always a string, and images lie beside it. */
 function splitImages(content: readonly NewContent[]): { text: string; images: unknown[] } {
-  const isImage = (item: NewContent): boolean =>
-    typeof item !== 'string' && item.kind === 'media' && item.path[0] === 'images';
+  const isImage = (item: NewContent): boolean => isMedia(item) && item.path[0] === 'images';
   return {
     text: toText(content.filter((item) => !isImage(item))),
     images: content.filter(isImage).map((item) => asObject(item).raw),

@@ -1,12 +1,11 @@
 import { attachmentsOf, type RequestBuilder, textsOf } from '../../model/request.js';
-import { isCommonImage, joined, resultTextOf } from '../kit/request.js';
+import { isCommonImage, joined, resultTextOf, UNHOSTED } from '../kit/request.js';
 import { openaiChatRequest } from '../openai-chat/request.js';
 
 export const ollamaRequest: RequestBuilder = {
   ...openaiChatRequest,
-  hosts: [],
-  toolNames: (target) => (target ? undefined : /./),
-  hasIds: false,
+  ...UNHOSTED,
+
   // The server fetches no links.
   takes: (attachment) => isCommonImage(attachment) && attachment.data !== undefined,
   input({ role, content }) {

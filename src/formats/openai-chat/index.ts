@@ -8,15 +8,8 @@ import { unnamedResult } from '../../rules/pairing/unnamed-result.js';
 import { toContent } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { removeEmptied } from '../kit/lists.js';
-import {
-  MESSAGES_BODY,
-  modelField,
-  openAiError,
-  preambleUnder,
-  readMessages,
-  roleField,
-  transcriptAt,
-} from '../kit/messages.js';
+import { MESSAGES_BODY, modelField, preambleUnder, readMessages, roleField, transcriptAt } from '../kit/messages.js';
+import { openAiError } from '../kit/openai.js';
 import { invalidToolChoice } from '../kit/rules/invalid-tool-choice.js';
 import { readTools } from '../kit/tools.js';
 import { isLegacyResult, purposeOf, readParts } from './read.js';
@@ -95,6 +88,7 @@ export const openaiChat: MessageFormat<'openai-chat'> & OwnRules<typeof RULES> &
     replySchemas: [['response_format', 'json_schema', 'schema']],
     forcesCall: ({ tool_choice: choice }) => choice === 'required' || FORCING_CHOICES.has(asObject(choice).type),
     hasToolFormula: true,
+    toolKeys: ['functions'],
   },
   fields: FIELDS,
   request: openaiChatRequest,

@@ -37,7 +37,7 @@ function readContentBlock(message: Message, path: Path, raw: unknown): Part {
   return { kind: 'reasoning', message, path, raw, text: asString(block.thinking) ?? text.join('') };
 }
 
-/** Compatible hosts each have a field of their own for reasoning. */
+/** Reads a message's reasoning, for which compatible hosts each have a field of their own. */
 function readReasoning(message: Message): void {
   const { raw, parts } = message;
   const list = isPresent(raw.thinking_blocks) ? 'thinking_blocks' : 'reasoning_details';

@@ -1,16 +1,7 @@
 import type { JsonObject } from '../../json/value.js';
 import type { RequestBuilder, ToolCall } from '../../model/request.js';
-import {
-  chatBlock,
-  functionTool,
-  isCommonImage,
-  isPdf,
-  joined,
-  resultTextOf,
-  stringOrBlocks,
-  systemText,
-  unlessEmpty,
-} from '../kit/request.js';
+import { chatBlock, functionTool } from '../kit/openai.js';
+import { isCommonImage, isPdf, joined, resultTextOf, stringOrBlocks, systemText, unlessEmpty } from '../kit/request.js';
 
 const call = ({ id, name, json }: ToolCall): JsonObject => ({
   id,

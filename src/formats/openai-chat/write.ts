@@ -25,7 +25,7 @@ export function signCall(call: Call, signature: string): Edit[] {
   ];
 }
 
-/** The last message stays, since only it may hold calls. The others must be nothing but a role and content. */
+/** Joins a run of messages into its last, since only that may hold calls. The others must be nothing but a role and content. */
 export function join(run: readonly Message[]): Edit[] {
   const earlier = run.slice(0, -1);
   if (run.some(({ name }) => name) || earlier.some(({ raw }) => Object.keys(raw).length > 2 || !raw.content)) return [];

@@ -9,13 +9,13 @@ import { defineFields } from '../kit/fields.js';
 import {
   answerServerState,
   modelField,
-  openAiError,
   preambleUnder,
   readMessages,
   readPrompt,
   releaseOldCompactions,
   transcriptAt,
 } from '../kit/messages.js';
+import { openAiError } from '../kit/openai.js';
 import { emptyCompaction } from '../kit/rules/empty-compaction.js';
 import { invalidToolChoice } from '../kit/rules/invalid-tool-choice.js';
 import { readTools } from '../kit/tools.js';

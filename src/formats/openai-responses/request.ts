@@ -1,7 +1,7 @@
 import type { JsonObject } from '../../json/value.js';
 import type { ContentItem, RequestBuilder } from '../../model/request.js';
+import { detailOf } from '../kit/openai.js';
 import {
-  detailOf,
   fileNameOf,
   isCommonImage,
   isPdf,

@@ -83,7 +83,7 @@ function stepsOf(message: unknown): string[] {
 
 type Trie = Map<string, Trie>;
 
-/** Each span repeats the history so far. This leaves out those that another span was given, whole, as its start. */
+/** Each span repeats the history so far. This leaves out each span whose whole history is the start of another's input. */
 export function withoutExtended(spans: readonly HistoryLocation[]): HistoryLocation[] {
   const inputs: Trie = new Map();
   const histories = spans.map(({ ref }) => {

@@ -6,7 +6,7 @@ import type { HistoryLocation } from '../../model/format.js';
 import { UnclearInput } from '../../util/errors.js';
 import { attributeIn } from './attributes.js';
 
-/** Together these make a body that the adapter can read. */
+/** The attributes that together make a body, by the field of the body that each becomes. */
 const FIELDS = {
   messages: 'gen_ai.input.messages',
   system: 'gen_ai.system_instructions',

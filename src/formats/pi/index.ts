@@ -9,8 +9,8 @@ import { loneSurrogate } from '../../rules/content/lone-surrogate.js';
 import { trailingThinking } from '../../rules/content/trailing-thinking.js';
 import { invalidUtf8 } from '../../rules/file.js';
 import { danglingCall } from '../../rules/pairing/dangling-call.js';
-import { loneReasoning } from '../../rules/session.js';
 import { identify, readSession } from './read.js';
+import { loneReasoning } from './rules/lone-reasoning.js';
 import { isFromClaude, isHeader, replyOf } from './tree.js';
 import { writer } from './write.js';
 

@@ -18,7 +18,7 @@ function asPart(value: unknown, role: Role): unknown {
   return { content: typeof value === 'string' ? value : [value], part_kind: TEXT_KINDS[role] ?? 'user-prompt' };
 }
 
-/** New content is given as bare items, which only the list of a prompt takes as they are. */
+/** Wraps new content in parts, since only a prompt's list takes bare items, and removes a prompt that is left empty. */
 function finalizeChanges(message: Message, changes: Change[]): Change[] {
   const wrapped = changes.map((change): Change => {
     if (change.op !== 'insert') return change;

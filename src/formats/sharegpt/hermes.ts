@@ -1,7 +1,7 @@
 /** Hermes writes calls and results as tagged stretches of a message's text. A part's path ends in its stretch's index. */
 import { type Change, patch, set } from '../../json/patch.js';
 import { textOf } from '../../json/text.js';
-import { asString } from '../../json/value.js';
+
 import { isBlank } from '../../model/notes.js';
 import type { Message } from '../../model/transcript.js';
 import { textPart } from '../kit/content.js';
@@ -15,10 +15,10 @@ function tagOf({ role, raw }: Message): string | undefined {
   return role === 'assistant' || role === 'tool' ? TAGS[role] : undefined;
 }
 
-/** Joined, the stretches are the text again. The space after a tag belongs to it. */
+/** Cuts a message's text into stretches that join to the same text. The space after a closing tag goes with that tag. */
 function stretchesOf(message: Message): string[] {
   const tag = tagOf(message);
-  const text = asString(message.raw.value) ?? '';
+  const text = textOf(message.raw.value);
   return (tag ? text.split(new RegExp(`(<${tag}>.*?(?:</${tag}>\\s*|$))`, 's')) : [text]).filter(Boolean);
 }
 

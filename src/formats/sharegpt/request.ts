@@ -1,16 +1,15 @@
 import { stringify } from '../../json/text.js';
 import type { JsonObject } from '../../json/value.js';
 import { type RequestBuilder, textsOf } from '../../model/request.js';
-import { joined, joinText, resultTextOf, systemText } from '../kit/request.js';
+import { joined, joinText, resultTextOf, systemText, UNHOSTED } from '../kit/request.js';
 
 const entry = (from: string, value: string): JsonObject => ({ from, value });
 
 /** Parallel calls share one entry, as a list, and so do their results. */
 export const sharegptRequest: RequestBuilder = {
-  hosts: [],
+  ...UNHOSTED,
   history: 'conversations',
-  toolNames: (target) => (target ? undefined : /./),
-  hasIds: false,
+
   flagsErrors: false,
   mediaInResults: false,
   takes: () => false,

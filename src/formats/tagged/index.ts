@@ -14,7 +14,7 @@ import {
 } from '../../model/transcript.js';
 import { invalidArguments } from '../../rules/content/invalid-arguments.js';
 import { groupBy } from '../../util/collections.js';
-import { toBlocks, toText } from '../kit/content.js';
+import { isMedia, toBlocks, toText } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { modelField, preambleUnder, readMessages, transcriptAt } from '../kit/messages.js';
 import { joinStretches, responseTag } from '../kit/tags.js';
@@ -64,8 +64,7 @@ function dialect(ref: HistoryRef): MessageFormat {
 const DATASET_NAMES: Partial<Record<Role, string>> = { user: 'human', assistant: 'gpt' };
 
 function contentOf(content: readonly NewContent[]): unknown {
-  const hasMedia = content.some((item) => typeof item !== 'string' && item.kind === 'media');
-  return hasMedia ? toBlocks(content) : toText(content);
+  return content.some(isMedia) ? toBlocks(content) : toText(content);
 }
 
 /** A new message has the keys and the name of its role that the history uses. */

@@ -183,7 +183,7 @@ function asSchema(parameters: unknown): unknown {
   return Array.isArray(given) && given.length === 0 ? {} : given;
 }
 
-/** These fail only because a part of them did, which has an error of its own. */
+/** Keywords that fail only because a schema within them did. That schema has an error of its own. */
 const CONTAINERS = new Set(['properties', 'items', 'prefixItems', 'allOf', '$ref', 'if', 'false', 'dependentSchemas']);
 const ALTERNATIVES = /\/(anyOf|oneOf)\/\d+\//;
 

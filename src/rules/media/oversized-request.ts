@@ -6,7 +6,7 @@ import { assistant, claude, text, user } from '../examples.js';
 import { isReplaceable, type Refused, replaceMedia } from './fixes.js';
 
 const megabytes = (bytes: number): string => `${(bytes / 1024 / 1024).toFixed(1)} MB`;
-/** Leaves room for the text and for the next few turns. */
+/** The share of the limit that the media may take after a repair. The rest is for the text and the next few turns. */
 const SHARE_AFTER_REPAIR = 0.75;
 
 export const oversizedRequest = defineRule({

@@ -65,5 +65,5 @@ export function chooseResult({ result, updates, duplicates }: Exchange): {
 
 const saysAnything = (result: Result): boolean => !isBlank(resultText(result)) && !isNote(resultText(result));
 
-const contentOf = ({ content, isError }: Result): string =>
-  JSON.stringify([Boolean(isError), content.map(contentText)]);
+const contentOf = ({ content, isError, failure }: Result): string =>
+  JSON.stringify([Boolean(isError), failure, content.map(contentText)]);

@@ -57,6 +57,7 @@ export const invalidCallId = defineRule({
       report({
         at: call,
         message: `the id of ${named(call)} must be ${limit.demand}`,
+        refusal: limit.refusal,
         warnOnly: limit.warnOnly,
         fix: () => rename(exchange, fresh()(id)),
       });

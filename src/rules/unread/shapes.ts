@@ -14,11 +14,11 @@ const TAG_KEY = /^\$?((message|msg|event|block|content|part|item|step) )?(type|k
 const TOOL_NAME_KEY = /^(tool|function|func|fn|api|plugin|skill|action|command|recipient)( name)?$/;
 const NAME_KEY = /^(name|method|op|operation)$/;
 const ARGUMENTS_KEY = /(^| )(arguments|args|kwargs)( json| str)?$|^(tool|action|function) (input|param\w*)$/;
-/** Settings and templates have these too. */
+/** Weaker keys for arguments, since settings and templates have them too. */
 const INPUT_KEY = /^(inputs?|parameters|params|payload)$/;
 const RESULT_KEY = /(^| )(results?|outputs?|observations?|response|stdout|return value)$/;
 const OUTPUT_KEY = /^(observations?|stdout)$/;
-/** An object under such a key is something done. */
+/** Keys that say that the object under them records an action. */
 const DEED_KEY = /(^| )(call|action|step|invocation|invoke|command|function|tool|plugin|skill|operation|execution)s?$/;
 /** What lies under such a key is offered, expected or measured, and was not done. */
 const NOT_DONE_KEY =
@@ -39,7 +39,7 @@ export const isTagKey = byKey((key) => TAG_KEY.test(wordsOf(key)));
 export const isLinkKey = byKey((key) => LINK_KEY.test(wordsOf(key)));
 export const isNotDone = byKey((key) => NOT_DONE_KEY.test(wordsOf(key)));
 export const isCallTag = byKey((tag) => CALL_TAG.test(wordsOf(tag)));
-/** Every sign that rests on keys has one of these among them. */
+/** Whether a key can be part of a sign of a call. Every sign that rests on keys has at least one such key. */
 export const isTellingKey = byKey((key) =>
   [CALL_KEY, ARGUMENTS_KEY, INPUT_KEY, OUTPUT_KEY, /^(tool|function|recipient)/].some((words) =>
     words.test(wordsOf(key)),

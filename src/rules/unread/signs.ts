@@ -142,7 +142,7 @@ class Search {
   }
 }
 
-/** A record holds the reply to its history, or the replies to choose among, under these. */
+/** The keys under which a record holds the reply to its history, or the replies to choose among. */
 const REPLY_KEY = /(^| )(response|output|completion|choices|chosen|rejected|answers?|tools|functions)$/;
 
 /**

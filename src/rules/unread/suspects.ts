@@ -18,13 +18,13 @@ interface Place {
   key: string;
 }
 
-/** A person chooses or rates one of the things that the assistant listed under these. */
+/** Keys under which a person chooses or rates something that the assistant listed. An id there answers no call. */
 const PICK_KEY = /select|click|chos|choice|pick|feedback|rat(ed|ing)|quote/;
 const CALL_PREFIX = /^(call|tool|toolu|tooluse|fc|tc)[_-]\w*\d/;
 const CALL_ID_KEY = /^(call|tool|invocation) id$/;
-/** Dates, versions and the names of models have digits too. */
+/** Matches dates, versions and the names of models, which have digits and are no ids. */
 const NOT_AN_ID = /^(\d{4}-\d\d-\d\d|v?\d+\.\d|v\d+$|(gpt|o\d|claude|gemini|llama|mistral|qwen|deepseek)\b)/i;
-/** As in `get_weather` or `readFile`. */
+/** Matches a name such as tools have, as in `get_weather` or `readFile`. */
 const VERB_NAME = /^[a-z]+(_[a-z]+|[A-Z][a-z]+)+$/;
 
 const keysOf = (path: Path): Path => path.filter((step) => typeof step === 'string');

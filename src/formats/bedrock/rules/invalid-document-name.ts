@@ -6,7 +6,7 @@ import { emptyText } from '../../../rules/content/empty-text.js';
 import { converse, user } from '../../../rules/examples.js';
 
 const MAX_LENGTH = 200;
-/** Leaves room for a number. */
+/** A new name is cut to this length, which leaves room for a number after it. */
 const STEM_LENGTH = 190;
 /** The documented list lacks the underscore, and Bedrock takes it. */
 const REFUSED = /[^\w ()[\]-]| {2}/;

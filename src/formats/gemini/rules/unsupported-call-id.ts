@@ -30,7 +30,7 @@ export const unsupportedCallId = defineRule({
   },
 });
 
-/** `undefined` if they are in order already. */
+/** Returns the edits that put the results in the order given, or `undefined` if they are in it already. */
 function reorder(results: Result[]): Edit[] | undefined {
   const places = results.toSorted((a, b) => Number(a.path.at(-1)) - Number(b.path.at(-1)));
   if (places.every((place, index) => place === results[index])) return undefined;

@@ -1,7 +1,7 @@
 import { textOf } from '../../../json/text.js';
-import { asArray, asObject, asString, isPresent, valueAt } from '../../../json/value.js';
+import { asObject, asString, isPresent, type Path } from '../../../json/value.js';
 import { deleteField } from '../../../model/edits.js';
-import { defineRule, type Fault } from '../../../model/rule.js';
+import { defineRule, type Fault, type RuleContext } from '../../../model/rule.js';
 import type { HostName } from '../../../model/target.js';
 import type { Transcript } from '../../../model/transcript.js';
 import { gpt, user } from '../../../rules/examples.js';
@@ -36,70 +36,59 @@ export const invalidToolChoice = defineRule({
     'pydantic/pydantic-ai#5791',
   ],
   example: { broken: gpt([user()], { tool_choice: 'none' }) },
-  check({ transcript, hosts }, report) {
-    const { root, purpose, continues, format, tools } = transcript;
-    const body = asObject(root);
-    if (purpose !== 'request' || continues || isPresent(body.prompt)) return;
-    if (format.api === 'gemini' || format.api === 'bedrock') {
-      const isVertex = hosts.length > 0 && hosts.every(({ name }) => name === 'vertex');
-      return checkToolConfig(transcript, isVertex, report);
-    }
-    const isChat = format.api === 'chat';
-    const remove = (key: string, message: string, warnOnly: boolean): void =>
-      report({ field: [key], message, warnOnly, fix: () => [deleteField(undefined, [key])] });
-    const { tool_choice: choice, parallel_tool_calls: parallel } = body;
-
-    if (isChat && Array.isArray(body.tools) && tools.length === 0) {
-      const host = hosts.find(({ name }) => name === 'qwen' || name === 'self-hosted' || name === 'deepseek');
-      // DeepSeek has been seen to refuse it only in earlier years.
-      if (host) remove('tools', 'tools is an empty list', !host.sure || host.name === 'deepseek');
-    }
-    if (isChat && isPresent(parallel) && tools.length === 0)
-      remove(
-        'parallel_tool_calls',
-        'parallel_tool_calls is set, and no tools are defined',
-        !hosts.some(({ name, sure }) => sure && name === 'openai'),
-      );
-    const chosen = isPresent(choice) ? asString(asObject(asObject(choice).function ?? choice).name) : undefined;
-    if (!isPresent(choice) || (tools.length > 0 && chosen === undefined)) return;
-    const defined = definitionsIn(transcript);
-    if (defined.length === 0) {
-      const isIdle = /^(auto|none)$/.test(textOf(asObject(choice).type ?? choice));
-      // The Responses API and Anthropic's take such a choice.
-      if (!isIdle || isChat)
-        remove(
-          'tool_choice',
-          'tool_choice is set, and no tools are defined',
-          isIdle && hosts.every(({ name }) => LENIENT.has(name)),
-        );
-    } else if (
-      chosen !== undefined &&
-      asObject(choice).type !== 'mcp' &&
-      !defined.some(({ name }) => name === chosen)
-    ) {
-      report({ field: ['tool_choice'], tool: chosen, message: `tool_choice names ${chosen}, which is not defined` });
-    }
+  check(context, report) {
+    const { root, purpose, continues, format } = context.transcript;
+    if (purpose !== 'request' || continues || isPresent(asObject(root).prompt)) return;
+    const own = format.kind === 'messages' ? format.body.checkToolChoice : undefined;
+    (own ?? checkToolChoiceField)(context, report);
   },
 });
 
-/** Gemini and Bedrock keep the choice in `toolConfig`. Gemini takes one beside its own tools alone, but not beside none. */
-function checkToolConfig({ root, tools }: Transcript, isVertex: boolean, report: (fault: Fault) => void): void {
-  const { toolChoice, functionCallingConfig, includeServerSideToolInvocations } = asObject(asObject(root).toolConfig);
-  if (isPresent(functionCallingConfig) && tools.length === 0) {
-    const field = ['toolConfig', 'functionCallingConfig'];
-    report({
-      field,
-      message: 'functionCallingConfig is set, and no tools are defined',
-      // Vertex takes it, and so does a request that asks to see the server's own calls.
-      warnOnly: isVertex || includeServerSideToolInvocations === true,
-      fix: () => [deleteField(undefined, field)],
-    });
-  }
-  const chosen = [
-    valueAt(toolChoice, ['tool', 'name']),
-    ...asArray(asObject(functionCallingConfig).allowedFunctionNames),
-  ];
+/** Reports a choice, at `field`, that names a tool which is not among those defined. */
+export function reportAbsentChoice(
+  { tools }: Transcript,
+  field: Path,
+  chosen: readonly unknown[],
+  report: (fault: Fault) => void,
+): void {
   const tool = asString(chosen.find((name) => isPresent(name) && !tools.some((defined) => defined.name === name)));
   if (tool && tools.length > 0)
-    report({ field: ['toolConfig'], tool, message: `the choice of tool names ${tool}, which is not defined` });
+    report({ field, tool, message: `the choice of tool names ${tool}, which is not defined` });
+}
+
+/** Both of OpenAI's APIs, and Anthropic's, keep the choice in `tool_choice`. */
+function checkToolChoiceField({ transcript, hosts }: RuleContext, report: (fault: Fault) => void): void {
+  const { root, format, tools } = transcript;
+  const body = asObject(root);
+  const isChat = format.api === 'chat';
+  const remove = (key: string, message: string, warnOnly: boolean): void =>
+    report({ field: [key], message, warnOnly, fix: () => [deleteField(undefined, [key])] });
+  const { tool_choice: choice, parallel_tool_calls: parallel } = body;
+
+  if (isChat && Array.isArray(body.tools) && tools.length === 0) {
+    const host = hosts.find(({ name }) => name === 'qwen' || name === 'self-hosted' || name === 'deepseek');
+    // DeepSeek has been seen to refuse it only in earlier years.
+    if (host) remove('tools', 'tools is an empty list', !host.sure || host.name === 'deepseek');
+  }
+  if (isChat && isPresent(parallel) && tools.length === 0)
+    remove(
+      'parallel_tool_calls',
+      'parallel_tool_calls is set, and no tools are defined',
+      !hosts.some(({ name, sure }) => sure && name === 'openai'),
+    );
+  const chosen = isPresent(choice) ? asString(asObject(asObject(choice).function ?? choice).name) : undefined;
+  if (!isPresent(choice) || (tools.length > 0 && chosen === undefined)) return;
+  const defined = definitionsIn(transcript);
+  if (defined.length === 0) {
+    const isIdle = /^(auto|none)$/.test(textOf(asObject(choice).type ?? choice));
+    // The Responses API and Anthropic's take such a choice.
+    if (!isIdle || isChat)
+      remove(
+        'tool_choice',
+        'tool_choice is set, and no tools are defined',
+        isIdle && hosts.every(({ name }) => LENIENT.has(name)),
+      );
+  } else if (chosen !== undefined && asObject(choice).type !== 'mcp' && !defined.some(({ name }) => name === chosen)) {
+    report({ field: ['tool_choice'], tool: chosen, message: `tool_choice names ${chosen}, which is not defined` });
+  }
 }

@@ -4,7 +4,6 @@ import { textOf } from '../../../json/text.js';
 import { asArray, asObject, asString, type JsonObject, type Path, valueAt } from '../../../json/value.js';
 import { type Edit, setField } from '../../../model/edits.js';
 import type { Fields, Placed } from '../../../model/format.js';
-import { FNV_START, fnv } from '../../../model/ids.js';
 import { note } from '../../../model/notes.js';
 import type {
   HistoryRef,
@@ -15,6 +14,7 @@ import type {
   SessionFault,
 } from '../../../model/transcript.js';
 import { entriesOf } from '../../../model/transcript.js';
+import { FNV_START, fnv } from '../../../util/fnv.js';
 import { textPart } from '../content.js';
 import { accountFor } from '../fields.js';
 import { newMessage } from '../messages.js';
@@ -42,7 +42,7 @@ export function preambleOf({ root }: HistoryRef, texts: readonly (readonly [Path
   return preamble.parts.length > 0 ? preamble : undefined;
 }
 
-/** New ids follow from a seed, so that the same repair always writes the same bytes. */
+/** Returns hexadecimal digits that follow from a seed, so that the same repair always writes the same ids. */
 export function hexFrom(seed: string, length: number): string {
   let hash = FNV_START;
   let hex = '';
