@@ -1,8 +1,11 @@
 /** Turns the option table into commander's flags. */
+
 import { type Command, InvalidArgumentError, Option } from 'commander';
 import { OPTIONS, type OptionSpec, readValue } from '../context.js';
 import { ConvopackError } from '../util/errors.js';
 import { boolean } from '../util/value-types.js';
+import { flowCommand } from './flow.js';
+import { columnsOf } from './terminal.js';
 
 /** Gives a command the flags that the table lists for its name. */
 export function addFlags(command: Command): void {
@@ -44,5 +47,7 @@ export function withInputs(command: Command): Command {
 }
 
 export function withExamples(command: Command, ...examples: string[]): Command {
-  return command.addHelpText('after', `\nExamples:\n${examples.map((example) => `  ${example}`).join('\n')}`);
+  const rows = (): string[] =>
+    examples.flatMap((example) => flowCommand(example, columnsOf(1) ?? Number.POSITIVE_INFINITY));
+  return command.addHelpText('after', () => `\nExamples:\n${rows().join('\n')}`);
 }

@@ -10,6 +10,7 @@ export function createProgram(): Command {
     .description(manifest.description)
     .version(manifest.version)
     .showHelpAfterError('(--help lists the options)')
+    .configureHelp({ minWidthToWrap: 16 })
     .configureOutput({
       writeOut: standardOutput.write,
       // A usage error quotes the argument, which may be a file's name.

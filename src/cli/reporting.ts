@@ -7,7 +7,7 @@ import { fails } from '../rules/validate.js';
 import { REPORTERS, type ReporterName, reporterFor } from './reporters/index.js';
 import type { Reporter, ReporterOptions } from './reporters/reporter.js';
 import { exitCodeOf, type Totals } from './scan.js';
-import { counted, figure, paintFor, plain, say } from './terminal.js';
+import { columnsOf, counted, figure, paintFor, plain, say } from './terminal.js';
 
 export interface ReportSettings {
   format?: ReporterName;
@@ -35,7 +35,7 @@ export async function openReporting(
   const shown = file === undefined ? (format ?? 'text') : 'text';
   const channels: Channel[] = [
     {
-      reporter: REPORTERS[shown]({ paint: paintFor(1), strict, showAll, summaries }),
+      reporter: REPORTERS[shown]({ paint: paintFor(1), columns: columnsOf(1), strict, showAll, summaries }),
       output: standardOutput,
       errorsOnly: quiet && (shown === 'text' || shown === 'github'),
     },

@@ -1,5 +1,6 @@
 /** Runs a command that rewrites logs: its outputs, its report, and what it says about them. */
 
+import { basename } from 'node:path';
 import { ArrayJoiner } from '../document/arrays.js';
 import type { Chunk } from '../document/chunks.js';
 import { type ConversationEditor, type RewriteOptions, type RewriteResult, rewriteBytes } from '../document/rewrite.js';
@@ -74,6 +75,11 @@ export function openOutputs(
   return OutputSet.open(command, inputs, given, {
     notice: (message) => given.quiet || say(safe(message)),
     error: (message) => say(`convopack: ${safe(message)}`),
+    // A session's path takes more than a row, so a terminal is not shown it twice.
+    ...(isTerminal(2) && {
+      replacement: (path, backup) =>
+        given.quiet || say(`Wrote ${safe(path)}\nThe original is beside it, as ${safe(basename(backup))}`),
+    }),
   });
 }
 

@@ -14,8 +14,9 @@ import type { Job, Outcome, Reply } from '../node/threads/job.js';
 import { Pool, Sequence } from '../node/threads/pool.js';
 import { fails } from '../rules/validate.js';
 import { ConvopackError, InputError, NoConversation, UnclearInput } from '../util/errors.js';
+import { sayEntry } from './listing.js';
 import { Progress } from './progress.js';
-import { describeFinding } from './reporters/text.js';
+import { entryFor } from './reporters/text.js';
 import { counted, isTerminal, paintFor, placeOf, safe, say } from './terminal.js';
 
 export type { Job, Outcome };
@@ -121,7 +122,7 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
     if (!finding) totals.skipped.push(input.name);
     else if (onUnread) onUnread(finding);
     else {
-      say(describeFinding(finding, paintFor(2)));
+      sayEntry(entryFor(finding, paintFor(2)));
       totals.unread += Number(fails(finding, settings));
     }
   }

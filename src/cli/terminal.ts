@@ -6,6 +6,7 @@ import type { Position } from '../model/revision.js';
 import { standardOutput, writeAll } from '../node/output.js';
 import { safe, safeLines } from '../util/escape.js';
 import { figure } from '../util/figure.js';
+import { flow, flowCommand } from './flow.js';
 
 export { figure, safe };
 
@@ -28,13 +29,31 @@ export function paintFor(descriptor: 1 | 2): Paint {
   return coloured ? new Chalk({ level: 1 }) : plain;
 }
 
-export function terminalWidth(): number {
-  return (isTerminal(1) && process.stdout.columns) || Number(process.env.COLUMNS) || 100;
+/** The width of the terminal that a stream goes to, if it goes to one. */
+export function columnsOf(descriptor: 1 | 2): number | undefined {
+  if (!isTerminal(descriptor)) return undefined;
+  return (descriptor === 1 ? process.stdout : process.stderr).columns || Number(process.env.COLUMNS) || 80;
 }
 
-/** Writes one line to standard error. */
-export function say(line: string): void {
-  writeAll(2, `${safeLines(line)}\n`);
+export function terminalWidth(): number {
+  return columnsOf(1) ?? (Number(process.env.COLUMNS) || 100);
+}
+
+/** Writes a sentence to standard error: one line for a program, and on a terminal in rows that fit. */
+export function say(text: string): void {
+  const columns = columnsOf(2);
+  const lines = text.split('\n');
+  sayAsItIs((columns ? lines.flatMap((line) => flow(line, columns, 2)) : lines).join('\n'));
+}
+
+/** Writes a shell command to standard error, under its heading, so that it can be copied. */
+export function sayCommand(heading: string, command: string): void {
+  say(heading);
+  sayAsItIs(flowCommand(command, columnsOf(2) ?? Number.POSITIVE_INFINITY).join('\n'));
+}
+
+export function sayAsItIs(lines: string): void {
+  writeAll(2, `${safeLines(lines)}\n`);
 }
 
 /** Writes text for people, as opposed to data, to standard output. */

@@ -42,12 +42,19 @@ export interface ConversationResult extends Repaired {
   warnings?: string[];
   /** Lines for standard error. */
   remarks?: string[];
+  notices?: Notice[];
   /** A record that is written in place of the conversation, on a line of its own. */
   replacement?: string;
   /** What the report lists beyond the revision's own edits. */
   moreEdits?: EditRecord[];
   /** What is still wrong, beyond the revision's own faults. */
   moreFindings?: Finding[];
+}
+
+/** Something to tell the user about one place in the input. */
+export interface Notice extends Pick<Position, 'file' | 'line'> {
+  label: string;
+  message: string;
 }
 
 export interface RewriteResult {
@@ -74,6 +81,7 @@ export interface RewriteResult {
   torn: { file?: string; line?: number; message: string }[];
   warnings: Set<string>;
   remarks: string[];
+  notices: Notice[];
   figures: Map<string, number>;
 }
 
@@ -121,6 +129,7 @@ class Collector {
     torn: [],
     warnings: new Set(),
     remarks: [],
+    notices: [],
     figures: new Map(),
   };
 
@@ -182,7 +191,7 @@ class Collector {
 
   private take(result: ConversationResult, fileMended: boolean): void {
     const { revision, faults, replacement, moreEdits = [], moreFindings = [] } = result;
-    const { figures = {}, warnings = [], remarks = [] } = result;
+    const { figures = {}, warnings = [], remarks = [], notices = [] } = result;
     const { total, options } = this;
     if (revision.steps.length > 0 || moreEdits.length > 0 || fileMended) total.changed++;
     if (options.listEdits) this.list(editsOf(revision));
@@ -193,6 +202,7 @@ class Collector {
     for (const finding of [...findingsOf(revision, options, faults), ...moreFindings]) total.findings.push(finding);
     for (const warning of [...warningsOf(revision, options), ...warnings]) total.warnings.add(warning);
     for (const remark of remarks) total.remarks.push(remark);
+    for (const notice of notices) total.notices.push(notice);
     for (const [name, amount] of Object.entries(figures)) increase(total.figures, name, amount);
     if (replacement !== undefined) this.output.push(codec.encode(`${replacement}\n`));
   }

@@ -160,11 +160,11 @@ describe.skipIf(noTerminal)('in a terminal', { timeout: 60_000 }, () => {
     );
     expect(screen).toMatch(/The changes[\s\S]*assistant +Read[^\n]*\n│ +\+ tool /);
     expect(screen).not.toContain('parentUuid');
-    expect([status, widthOf(screen.slice(0, screen.indexOf('Resume it'))) <= 80]).toEqual([0, true]);
+    expect([status, widthOf(screen) <= 80]).toEqual([0, true]);
     expect(listed(home, ['--stuck'])).toEqual([]);
 
     // The agent here is a script that says how it was called.
-    const [, command] = /Resume it with:\n(.*)/.exec(screen);
+    const [, command] = /Resume it with:\n((?: .*\n)+)/.exec(screen);
     const resumed = spawnSync('sh', ['-c', `chmod +x claude && ${command}`], {
       cwd: home,
       env: { PATH: `${home}:/usr/bin:/bin` },

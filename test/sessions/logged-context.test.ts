@@ -125,7 +125,7 @@ test('the command says the sizes, takes auto from a config file, and the list sh
   });
   const plain = convopack(['pack', '-b', '8k', 'a.jsonl'], { cwd }).stderr;
   expect(plain).toMatch(/a\.jsonl {2}warning {2}the log records a context of 9,000 tokens/);
-  expect(plain).toMatch(/no edits; ([\d,]+) tokens before, \1 after; context as logged: 9,000\./);
+  expect(plain).toMatch(/no edits; ([\d,]+) tokens before \(9,000 as logged\), \1 after\./);
 
   const packed = convopack(['pack', '-b', '8k', '--config', 'set.json', '-w', 'a.jsonl', 'b.jsonl'], { cwd });
   expect(packed.stderr).toMatch(/reserved for what the client adds/);

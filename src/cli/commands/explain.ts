@@ -4,6 +4,7 @@ import { standardOutput } from '../../node/output.js';
 import { adviceFor, rulesMatching, rulesNamedLike } from '../../operations/explain.js';
 import { ConvopackError } from '../../util/errors.js';
 import { withExamples } from '../flags.js';
+import { flow } from '../flow.js';
 import { paintFor, terminalWidth } from '../terminal.js';
 
 export function register(program: Command): void {
@@ -18,7 +19,7 @@ export function register(program: Command): void {
   withExamples(
     command,
     'convopack explain dangling-call',
-    "convopack explain 'tool_use ids were found without tool_result blocks immediately after'",
+    "convopack explain 'tool_use ids were found without tool_result blocks'",
   );
 }
 
@@ -41,5 +42,6 @@ async function run(given: string): Promise<void> {
   standardOutput.write(await renderRule(rule, paint, width));
   if (others.length === 0) return;
   const names = others.map(({ name }) => name).join(', ');
-  standardOutput.write(`\nThe same answer can come from ${names}. \`convopack validate\` tells which, and where.\n`);
+  const rows = flow(`The same answer can come from ${names}. \`convopack validate\` tells which, and where.`, width);
+  standardOutput.write(`\n${rows.join('\n')}\n`);
 }

@@ -28,7 +28,7 @@ export function register(program: Command): void {
   });
   withExamples(
     command,
-    'convopack filter --lint --strict train.jsonl -o clean.jsonl --rejects rejects.jsonl',
+    'convopack filter --lint --strict train.jsonl -o ok.jsonl --rejects bad.jsonl',
     'convopack repair train.jsonl | convopack filter -b 4k --tokenizer models/qwen3',
   );
 }

@@ -11,10 +11,10 @@ import { packAndSummarize, type SummaryOptions } from '../../operations/pack/sum
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
 import { type RewriteSettings, rewriteJob, runRewriter } from '../rewriting.js';
-import { counted, figure, placeOf } from '../terminal.js';
+import { counted, figure, isTerminal } from '../terminal.js';
 
 /** Our count before and after, and what the logs themselves record if they all do. */
-function describe(figures: ReadonlyMap<string, number>): string | undefined {
+function describe(figures: ReadonlyMap<string, number>): string[] {
   const [tokens = 0, before, logged = 0, unlogged = 0, reserved = 0] = [
     'tokens',
     'before',
@@ -22,14 +22,12 @@ function describe(figures: ReadonlyMap<string, number>): string | undefined {
     'unlogged',
     'reserved',
   ].map((name) => figures.get(name));
-  if (before === undefined) return undefined;
+  if (before === undefined) return [];
+  const recorded = logged > 0 && unlogged === 0 ? ` (${figure(logged)} as logged)` : '';
   return [
-    `${counted(before, 'token')} before, ${figure(tokens)} after`,
-    logged > 0 && unlogged === 0 && `context as logged: ${figure(logged)}`,
-    reserved > 0 && `${figure(reserved)} reserved for what the client adds`,
-  ]
-    .filter(Boolean)
-    .join('; ');
+    `${counted(before, 'token')} before${recorded}, ${figure(tokens)} after`,
+    ...(reserved > 0 ? [`${figure(reserved)} reserved for what the client adds`] : []),
+  ];
 }
 
 function warn(figures: ReadonlyMap<string, number>): string[] {
@@ -44,7 +42,11 @@ export function register(program: Command): void {
     if (settings.offload !== undefined) settings.offload = offloadPrefix(settings.offload);
     // The user's summarizing command may not expect to be run several times at once.
     const jobs = settings.summarize === undefined ? settings.jobs : 1;
-    process.exitCode = await runRewriter(names, { job, verb: 'Packed', describe, warn }, { ...settings, jobs });
+    process.exitCode = await runRewriter(
+      names,
+      { job, verb: 'Packed', describe, warn },
+      { ...settings, jobs, onTerminal: isTerminal(2) },
+    );
   });
   withExamples(
     command,
@@ -67,7 +69,8 @@ export function withDefaultCount(args: readonly string[]): string[] {
 const KEPT_REASONING =
   'signed thinking after the cut was kept, which holds only if the earlier requests were packed in the same way: if not, add --thinking strip';
 
-export type PackSettings = RewriteSettings & Context<Omit<SummaryOptions, 'summarize'>> & { summarize?: string };
+export type PackSettings = RewriteSettings &
+  Context<Omit<SummaryOptions, 'summarize'>> & { summarize?: string; onTerminal?: boolean };
 
 export async function packConversation(
   revision: Revision,
@@ -76,7 +79,9 @@ export async function packConversation(
   const packed = await packAndSummarize(revision, await optionsOf(settings));
   // The files are stored first, so that no history is written whose notes lead nowhere.
   if (!settings.dryRun && !(settings.diff && !writesFile(settings))) storeOffloaded(packed.offloaded);
-  const remarks = settings.explain ? (await import('../views/decisions.js')).describeDecisions(packed) : [];
+  const remarks = settings.explain
+    ? (await import('../views/decisions.js')).describeDecisions(packed, settings.onTerminal)
+    : [];
   return {
     ...packed,
     warnings: packed.keepsReasoning ? [...packed.warnings, KEPT_REASONING] : packed.warnings,
@@ -91,8 +96,9 @@ export const job = rewriteJob<PackSettings>('pack', async (revision, settings) =
   const { file } = revision.positionOf(undefined);
   const warnings = warnOfLoggedContext(packed, settings);
   // The sizes in a session's warning are its own, so that is said with the name of its file.
-  if (transcript.format.kind !== 'session') packed.warnings = [...packed.warnings, ...warnings];
-  else for (const warning of warnings) packed.remarks?.push(`${placeOf({ file })}  warning  ${warning}`);
+  if (transcript.format.kind === 'session')
+    packed.notices = warnings.map((message) => ({ file, label: 'warning', message }));
+  else packed.warnings = [...packed.warnings, ...warnings];
   if (settings.quiet) return packed;
 
   const logged = transcript.loggedContext?.()?.tokens ?? 0;

@@ -35,7 +35,8 @@ export function register(program: Command): void {
     });
   withExamples(
     command,
-    'convopack proxy --read-only read_text_file --ttl 30s --trail trail.ndjson -- mcp-server-filesystem .',
+    'convopack proxy --read-only read_text_file -- mcp-server-filesystem .',
+    'convopack proxy --ttl 30s --trust-annotations --trail trail.ndjson -- server',
     "convopack proxy --allow 'read_*,list_*' -- mcp-server-filesystem .",
   );
 }

@@ -20,8 +20,8 @@ export function register(program: Command): void {
   withExamples(
     command,
     'convopack serve --upstream https://api.anthropic.com -- claude',
-    'convopack serve --upstream http://localhost:8000 --port 8787 -b 32k --digest --stable',
-    'convopack serve --upstream https://api.openai.com --fit --record requests.jsonl -- python agent.py',
+    'convopack serve --upstream http://localhost:8000 -b 32k --digest --stable',
+    'convopack serve --upstream https://api.openai.com --fit -- python agent.py',
   );
 }
 

@@ -1,8 +1,10 @@
 /** The questions that are put on the terminal. Esc goes back from any of them, and Ctrl-C throws `Cancelled`. */
+
 import { basename } from 'node:path';
 import { createInterface, emitKeypressEvents, type Interface, type Key } from 'node:readline';
 import { log } from '@clack/prompts';
 import stringWidth from 'string-width';
+import { flow } from '../flow.js';
 import { paintFor, safe, terminalWidth } from '../terminal.js';
 import { clip } from '../views/fit.js';
 
@@ -31,16 +33,8 @@ const PREVIEW_LENGTH = 1000;
 /** The prompts draw a guide of three columns down the left. */
 export const innerWidth = (): number => Math.max(16, terminalWidth() - 3);
 
-/** Our own sentence, which may hold a name from the log, in rows. A word too long for a row, such as a path, stays whole. */
-export function rowsOf(text: string): string {
-  const rows: string[] = [];
-  for (const word of safe(text).split(' ')) {
-    const longer = `${rows.at(-1)} ${word}`;
-    if (rows.length > 0 && stringWidth(longer) <= innerWidth()) rows[rows.length - 1] = longer;
-    else rows.push(word);
-  }
-  return rows.join('\n');
-}
+/** Our own sentence, which may hold a name from the log, in rows. */
+export const rowsOf = (text: string): string => flow(safe(text), innerWidth()).join('\n');
 
 /** A file's name for a heading: without its folder, if the path would not fit in a row. */
 export const shortName = (path: string): string => (stringWidth(path) > innerWidth() - 24 ? basename(path) : path);

@@ -28,8 +28,8 @@ import {
   scan,
   type Totals,
 } from '../scan.js';
-import { howToResume, nameFor, quoted } from '../sessions/resume.js';
-import { counted, paintFor, print, safe } from '../terminal.js';
+import { nameFor, quoted, sayHowToResume } from '../sessions/resume.js';
+import { counted, paintFor, safe, sayCommand } from '../terminal.js';
 import { renderDiff } from '../views/diff.js';
 import { drawChanges } from './changes.js';
 import { Interview, WentBack } from './interview.js';
@@ -118,10 +118,10 @@ async function repairFiles(names: string[], given: RewriteSettings): Promise<num
   });
   outputs.close();
   outro(rowsOf(run.verdict(totals)));
-  // These lines are outside the guide and never wrapped, so that they can be copied.
+  // These lines are outside the guide, so that they can be copied.
   for (const file of outputs.replaced) {
-    const resume = await howToResume(file);
-    print([...resume, 'Undo the repair with:', `  convopack undo ${safe(quoted(await nameFor(file)))}`, ''].join('\n'));
+    await sayHowToResume(file);
+    sayCommand('Undo the repair with:', `convopack undo ${safe(quoted(await nameFor(file)))}`);
   }
   return outputs.counts.failed > 0 ? 2 : exitCodeOf(totals, run.counts.left + totals.unread > 0);
 }

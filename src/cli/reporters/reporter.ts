@@ -26,6 +26,8 @@ export interface Reporter {
 
 export interface ReporterOptions {
   paint: Paint;
+  /** The width of the terminal, if the report goes to one. */
+  columns?: number;
   /** Set if warnings fail the run. */
   strict: boolean;
   /** Set to list every finding and every skipped file. */

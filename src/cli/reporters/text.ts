@@ -1,7 +1,8 @@
 import type { Finding } from '../../model/rule.js';
 import { getOrCreate } from '../../util/collections.js';
-import { safeLines } from '../../util/escape.js';
-import { counted, figure, type Paint, placeOf, safe } from '../terminal.js';
+import { flow } from '../flow.js';
+import { type Entry, Listing } from '../listing.js';
+import { counted, figure, type Paint, safe } from '../terminal.js';
 import type { MakeReporter } from './reporter.js';
 import { adviceFor } from './reporter.js';
 
@@ -18,13 +19,14 @@ interface Group {
 const levelOf = ({ severity }: Finding, paint: Paint): string =>
   severity === 'error' ? paint.red(severity) : paint.yellow(severity);
 
-export function describeFinding(finding: Finding, paint: Paint): string {
-  const { rule, message, path } = finding;
-  const at = path && paint.dim(`at ${safe(path)}`);
-  return [placeOf(finding), levelOf(finding, paint), paint.bold(rule), safe(message), at].filter(Boolean).join('  ');
+export function entryFor(finding: Finding, paint: Paint): Entry {
+  const { file, line, rule, message, path } = finding;
+  const labels = [levelOf(finding, paint), paint.bold(rule)];
+  return { file, line, labels, message: safe(message), details: path ? [paint.dim(`at ${safe(path)}`)] : [] };
 }
 
-export const text: MakeReporter = ({ paint, showAll }) => {
+export const text: MakeReporter = ({ paint, columns, showAll }) => {
+  const listing = new Listing(paint, columns);
   const limit = showAll ? Number.POSITIVE_INFINITY : SHOWN_OF_EACH_RULE;
   const groups = new Map<string, Group>();
   const advised = new Set<string>();
@@ -37,23 +39,24 @@ export const text: MakeReporter = ({ paint, showAll }) => {
       group.lastFile = finding.file;
       if (++group.count > limit) return '';
 
-      const advice = adviceFor(finding)
-        .map((line) => `    ${paint.dim(line)}\n`)
-        .join('');
+      const advice = adviceFor(finding);
       const isNew = !advised.has(key + advice);
       advised.add(key + advice);
-      return `${safeLines(describeFinding(finding, paint))}\n${isNew ? advice : ''}`;
+      return listing.textOf({ ...entryFor(finding, paint), notes: isNew ? advice : [] });
     },
     end(_summary, _failures, skipped) {
-      if (showAll)
-        return safeLines(skipped.map((file) => `${safe(file)}  ${paint.dim('skipped')}  no conversation\n`).join(''));
       const all = [...groups.values()];
-      return all.some(({ count }) => count > limit) ? countsOf(all, limit, paint) : '';
+      const labels = [paint.dim('skipped')];
+      if (showAll) return skipped.map((file) => listing.textOf({ file, labels, message: 'no conversation' })).join('');
+      const lines = all.some(({ count }) => count > limit) ? countsOf(all, limit, paint) : [];
+      return lines
+        .flatMap((line) => flow(line, columns ?? Number.POSITIVE_INFINITY, 2).map((row) => `${row}\n`))
+        .join('');
     },
   };
 };
 
-function countsOf(groups: readonly Group[], limit: number, paint: Paint): string {
+function countsOf(groups: readonly Group[], limit: number, paint: Paint): string[] {
   const rank = ({ first }: Group): number => (first.severity === 'error' ? 0 : 1);
   const width = Math.max(...groups.map(({ count }) => figure(count).length));
   const rows = groups
@@ -61,7 +64,7 @@ function countsOf(groups: readonly Group[], limit: number, paint: Paint): string
     .map(({ first, count, files }) => {
       const hidden = count > limit ? paint.dim(` (${figure(count - limit)} more than shown)`) : '';
       const rule = `${levelOf(first, paint)}  ${paint.bold(first.rule)}`;
-      return `  ${figure(count).padStart(width)}  ${rule} in ${counted(files, 'file')}${hidden}\n`;
+      return `  ${figure(count).padStart(width)}  ${rule} in ${counted(files, 'file')}${hidden}`;
     });
-  return `\nOnly the first ${limit} of each rule are shown; --show-all lists the rest. In all:\n${rows.join('')}`;
+  return ['', `Only the first ${limit} of each rule are shown; --show-all lists the rest. In all:`, ...rows];
 }

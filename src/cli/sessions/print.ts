@@ -4,13 +4,14 @@ import { basename } from 'node:path';
 import { agentFor } from '../../node/agents/agents.js';
 import { standardOutput } from '../../node/output.js';
 import { safeJson } from '../../util/escape.js';
-import { counted, paintFor, print, safe, say, terminalWidth } from '../terminal.js';
-import { clip, table } from '../views/fit.js';
+import { counted, paintFor, print, safe, say, sayCommand, terminalWidth } from '../terminal.js';
+import { clip, clipWords, table } from '../views/fit.js';
 import { type ListSettings, listSessions, narrowed, type Session } from './list.js';
 import { quoted } from './resume.js';
 
 const ID_LENGTH = 8;
-const PROJECT_WIDTH = 12;
+/** About what the columns other than the project and the title take. */
+const FIXED_WIDTH = 44;
 const LEAST_TITLE = 12;
 const UNITS = [
   ['y', 365 * 86_400_000],
@@ -39,10 +40,9 @@ export async function printSessions(names: readonly string[], settings: ListSett
     say(`${counted(sessions.length, 'session')}, ${broken.length || 'none'} stuck.`);
     const [first] = broken;
     // An id finds a session only in the usual folders.
-    if (first)
-      say(
-        `Mend ${broken.length > 1 ? 'the newest' : 'it'} with: convopack repair -i ${safe(quoted(names.length > 0 ? first.file : (ids.get(first.id) ?? first.id)))}`,
-      );
+    const name = first && (names.length > 0 ? first.file : (ids.get(first.id) ?? first.id));
+    if (name)
+      sayCommand(`Mend ${broken.length > 1 ? 'the newest' : 'it'} with:`, `convopack repair -i ${safe(quoted(name))}`);
   }
   return unreadable > 0 ? 2 : 0;
 }
@@ -68,7 +68,8 @@ export function ageOf({ modified }: Session): string {
 }
 
 export const agentOf = ({ format }: Session): string => agentFor(format)?.command ?? format;
-export const projectOf = ({ project }: Session): string => clip(safe(basename(project ?? '')), PROJECT_WIDTH) || '-';
+export const projectOf = ({ project }: Session): string =>
+  clip(safe(basename(project ?? '')), Math.max(LEAST_TITLE, (terminalWidth() - FIXED_WIDTH) >> 1)) || '-';
 
 function sizeOf({ context }: Session): string {
   if (context === null) return '-';
@@ -98,7 +99,7 @@ function rowsFor(sessions: readonly Session[], ids: ReadonlyMap<string, string>)
   ).map((row) => row.slice(0, -1));
   const room = Math.max(LEAST_TITLE, terminalWidth() - header.length);
   const titleOf = ({ stuck, title }: Session): string =>
-    stuck ? `${paint.red('stuck')} ${clip(safe(title), room - 'stuck '.length)}` : clip(safe(title), room);
+    stuck ? `${paint.red('stuck')} ${clipWords(safe(title), room - 'stuck '.length)}` : clipWords(safe(title), room);
   return [
     paint.dim(`${header}title`),
     ...sessions.map((session, index) => `${rows[index]}${titleOf(session)}`.trimEnd()),

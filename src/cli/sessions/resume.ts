@@ -4,7 +4,7 @@ import { AGENTS, agentFor } from '../../node/agents/agents.js';
 import { idOf, isAtHome, sessionNamed } from '../../node/agents/logs.js';
 import { openingOfSession } from '../../node/agents/opening.js';
 import { realPathOf } from '../../node/file-state.js';
-import { safe, say } from '../terminal.js';
+import { safe, sayCommand } from '../terminal.js';
 
 /** An id and a folder come from the log, and the user will paste them into a shell. */
 export function quoted(word: string): string {
@@ -12,32 +12,28 @@ export function quoted(word: string): string {
   return process.platform === 'win32' ? `"${word.replace(/["$`%]/g, '')}"` : `'${word.replaceAll("'", `'\\''`)}'`;
 }
 
-/** Returns a heading and the command, or nothing if the file is no session that an agent resumes. */
-export async function howToResume(file: string): Promise<string[]> {
+/** Says nothing if the file is no session that an agent resumes. */
+export async function sayHowToResume(file: string): Promise<void> {
   const transcript = await openingOfSession(file);
   const agent = transcript && agentFor(transcript.format.name);
-  if (!agent || transcript.format.kind !== 'session') return [];
+  if (!agent || transcript.format.kind !== 'session') return;
   const identity = transcript.format.identify?.(transcript) ?? {};
   const atHome = isAtHome({ agent, file });
   const id = (atHome ? undefined : identity.id) ?? idOf({ agent, file: realPathOf(file) });
   const project = identity.project ?? agent.projectOf?.(file);
   // An option or a relative path in their place would make the command do something else.
-  if (id.startsWith('-')) return [];
+  if (id.startsWith('-')) return;
   const words = agent.resumeArguments({ id, file });
   const command = [agent.command, ...words].map(quoted).join(' ');
   const isElsewhere =
     project !== undefined && /^([\\/]|[A-Za-z]:)/.test(project) && realPathOf(project) !== realPathOf('.');
   const goesById = words.some((word) => word.endsWith(id));
-  return [
+  sayCommand(
     atHome || !goesById
       ? 'Resume it with:'
       : `Once the file is in the folder where ${agent.command} keeps it, resume it with:`,
-    `  ${safe(isElsewhere ? `cd ${quoted(project)} && ${command}` : command)}`,
-  ];
-}
-
-export async function sayHowToResume(file: string): Promise<void> {
-  for (const line of await howToResume(file)) say(line);
+    safe(isElsewhere ? `cd ${quoted(project)} && ${command}` : command),
+  );
 }
 
 /** The shortest name by which convopack finds a file: a session's id, if that leads to it, or else its path. */

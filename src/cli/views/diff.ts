@@ -1,7 +1,8 @@
 import { diffArrays, structuredPatch } from 'diff';
 import type { Comparison } from '../../document/comparisons.js';
+import { flow } from '../flow.js';
 import { type Paint, safe } from '../terminal.js';
-import { clip, wrap } from './fit.js';
+import { wrap } from './fit.js';
 
 /** Past this many differing lines the search for the shortest diff takes minutes, and no one would read it. */
 const MAX_EDITS = 5000;
@@ -29,7 +30,7 @@ export function renderDiff(comparison: Comparison, paint: Paint, width?: number)
     ...(width === undefined ? lines : abridge(lines, width)).map(paintLine),
   ]) ?? [`more than ${MAX_EDITS} lines differ: --report lists the edits`];
   const heading = ['---', '+++'].map((sign) => `${sign} ${safe(label)}`);
-  return `${[...heading.map((line) => paint.bold(width ? clip(line, width) : line)), ...body].join('\n')}\n`;
+  return `${[...heading.flatMap((line) => (width ? flow(line, width, 4) : line)).map((row) => paint.bold(row)), ...body].join('\n')}\n`;
 }
 
 function rowsOf(line: string, width: number): string[] {

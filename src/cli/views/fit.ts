@@ -8,6 +8,7 @@ const segmenter = lazy(() => new Intl.Segmenter());
 const widths = new Map<string, number>();
 const unitWidths = new Map<number, number>();
 const JOINS = -1;
+const BREAKS = [' ', ',', '/'];
 
 /** The width of a code unit that is always a character by itself, or else `JOINS`. Nearly all are, and skip the slow segmenter. */
 function widthAlone(code: number): number {
@@ -43,15 +44,24 @@ export function clip(text: string, columns: number): string {
   return `${text.slice(0, lengthWithin(text, columns - 1))}…`;
 }
 
-/** Breaks one line of text into rows, after a space where one is near. The rows join to give the text again. */
+/** Like `clip`, but ends on a whole word, unless that would leave less than a third. */
+export function clipWords(text: string, columns: number): string {
+  if (lengthWithin(text, columns) === text.length) return text;
+  const length = lengthWithin(text, columns - 1);
+  const space = text.lastIndexOf(' ', length);
+  return `${text.slice(0, space > length / 3 ? space : length)}…`;
+}
+
+/** Breaks one line of text into rows, after a space, a comma or a slash where one is near. The rows join to give the text again. */
 export function wrap(text: string, columns: number, maxRows = Number.POSITIVE_INFINITY): string[] {
   const rows: string[] = [];
   let rest = text;
   do {
     if (rows.length === maxRows - 1) return [...rows, clip(rest, columns)];
     const length = lengthWithin(rest, columns);
-    const afterSpace = length < rest.length ? rest.slice(0, length).lastIndexOf(' ') + 1 : length;
-    const end = afterSpace > length * 0.6 ? afterSpace : length;
+    const row = rest.slice(0, length);
+    const ends = length < rest.length ? BREAKS.map((mark) => row.lastIndexOf(mark) + 1) : [];
+    const end = ends.find((each) => each > length * 0.6) ?? length;
     rows.push(rest.slice(0, end));
     rest = rest.slice(end);
   } while (rest);

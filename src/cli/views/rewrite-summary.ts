@@ -1,19 +1,21 @@
 /** What a command that rewrites says on standard error. */
 
-import type { RewriteResult } from '../../document/rewrite.js';
+import type { Notice, RewriteResult } from '../../document/rewrite.js';
 import type { EditRecord } from '../../model/report.js';
 import { fails } from '../../rules/validate.js';
 import { increase, sum } from '../../util/collections.js';
-import { describeFinding } from '../reporters/text.js';
+import { widthOf } from '../flow.js';
+import { type Entry, sayEntry } from '../listing.js';
+import { entryFor } from '../reporters/text.js';
 import type { RewriteSettings } from '../rewriting.js';
 import { describeTotals, sayUnreadFields, type Totals } from '../scan.js';
-import { counted, figure, paintFor, placeOf, safe, say } from '../terminal.js';
+import { columnsOf, counted, figure, paintFor, safe, say } from '../terminal.js';
 
 export interface Wording {
   /** The verb that opens the summary, such as "Packed". */
   verb: string;
-  /** A phrase from the figures that the work reported, as in "1,200 tokens written". */
-  describe?(figures: ReadonlyMap<string, number>): string | undefined;
+  /** Phrases from the figures that the work reported, as in "1,200 tokens written". */
+  describe?(figures: ReadonlyMap<string, number>): string[];
   /** Warnings that give a total of those figures. */
   warn?(figures: ReadonlyMap<string, number>): string[];
 }
@@ -44,20 +46,20 @@ export class RewriteSummary {
     const { counts, paint, settings } = this;
     counts.changed += outcome.changed;
     for (const torn of outcome.torn) {
-      if (counts.tornLines++ < SHOWN && !settings.quiet && !settings.dryRun)
-        say(`${placeOf(torn)}  ${paint.yellow('left out')}  ${safe(torn.message)}`);
+      if (counts.tornLines++ < SHOWN && !settings.quiet && !settings.dryRun) sayAbout(torn, paint.yellow('left out'));
     }
     for (const [reason, count] of outcome.reasons) increase(this.reasons, reason, count);
     for (const [name, amount] of outcome.figures) increase(this.figures, name, amount);
     for (const warning of outcome.warnings) this.warnings.add(warning);
     for (const remark of outcome.remarks) say(remark);
-    if (settings.dryRun && !settings.quiet) for (const edit of outcome.edits) say(describeEdit(edit));
+    for (const notice of outcome.notices) sayAbout(notice, paint.yellow(notice.label));
+    if (settings.dryRun && !settings.quiet) for (const edit of outcome.edits) sayEntry(entryForEdit(edit));
     for (const refusal of outcome.refusals) {
-      if (counts.refusals++ < SHOWN) say(`${placeOf(refusal)}  ${paint.red('not written')}  ${safe(refusal.message)}`);
+      if (counts.refusals++ < SHOWN) sayAbout(refusal, paint.red('not written'));
     }
     for (const finding of outcome.findings) {
       if (!fails(finding, settings)) increase(this.warningsLeft, finding.rule);
-      else if (counts.faults++ < SHOWN) say(describeFinding(finding, paint));
+      else if (counts.faults++ < SHOWN) sayEntry(entryFor(finding, paint));
     }
   }
 
@@ -73,7 +75,7 @@ export class RewriteSummary {
       edits === 0
         ? 'no edits'
         : `${counts.changed > 0 ? `${figure(counts.changed)} changed by ` : ''}${counted(edits, 'edit')} (${reasons})`,
-      wording.describe?.(this.figures),
+      ...(wording.describe?.(this.figures) ?? []),
       counts.refusals > 0 && paint.red(`${figure(counts.refusals)} not written`),
       counts.faults > 0 && paint.red(`${counted(counts.faults, 'fault')} left`),
       this.warningsLeft.size > 0 &&
@@ -82,10 +84,12 @@ export class RewriteSummary {
           'warning',
         )} left (${[...this.warningsLeft.keys()].join(', ')})`,
       unwritten > 0 && paint.red(`${counted(unwritten, 'file')} not written`),
-    ];
-    say(
-      `${wording.verb} ${describeTotals(totals)}: ${phrases.filter(Boolean).join('; ')}.${this.writes ? '' : ' Nothing was written.'}`,
-    );
+    ].filter(Boolean);
+    const opening = `${wording.verb} ${describeTotals(totals)}:`;
+    const closing = this.writes ? [] : ['Nothing was written.'];
+    const line = [opening, `${phrases.join('; ')}.`, ...closing].join(' ');
+    const fits = widthOf(line) <= (columnsOf(2) ?? Number.POSITIVE_INFINITY);
+    say(fits ? line : [opening, ...phrases.map((phrase) => `  ${phrase}`), ...closing].join('\n'));
     sayUnreadFields(totals);
     if (counts.tornLines > 0 && this.writes && unwritten === 0 && settings.rejects === undefined) {
       say(`Left out ${counted(counts.tornLines, 'unreadable line')}; --rejects FILE would keep the bytes.`);
@@ -93,9 +97,11 @@ export class RewriteSummary {
   }
 }
 
-function describeEdit(edit: EditRecord): string {
-  const about = [edit.tool, edit.callId, edit.newId && `to ${edit.newId}`].filter(Boolean).join(' ');
-  return [placeOf(edit), `${edit.op} ${edit.subject}`, safe(about), safe(edit.path), `(${edit.reason})`]
-    .filter(Boolean)
-    .join('  ');
+function sayAbout({ file, line, message }: Omit<Notice, 'label'>, label: string): void {
+  sayEntry({ file, line, labels: [label], message: safe(message) });
+}
+
+function entryForEdit({ file, line, op, subject, tool, callId, newId, path, reason }: EditRecord): Entry {
+  const about = [tool, callId, newId && `to ${newId}`].filter(Boolean).join(' ');
+  return { file, line, labels: [`${op} ${subject}`], message: safe(about), details: [safe(path), `(${reason})`] };
 }

@@ -10,9 +10,10 @@ import type { TargetName } from '../../model/target.js';
 import { FORMATS, RULES } from '../../registry.js';
 import { TARGET_NAMES } from '../../targets/hosts.js';
 import { job as repairJob } from '../commands/repair.js';
+import { flow } from '../flow.js';
 import { firstSentenceOf } from '../reporters/reporter.js';
-import { type Paint, safe } from '../terminal.js';
-import { clip, table, wrapProse } from './fit.js';
+import { isTerminal, type Paint, safe } from '../terminal.js';
+import { clipWords, table, wrap } from './fit.js';
 
 const indented = (lines: readonly string[]): string[] => lines.map((line) => `  ${line}`);
 
@@ -20,35 +21,50 @@ export async function renderRule(rule: Rule, paint: Paint, width: number): Promi
   const { flags, ...example } = await showExample(rule);
   const [broken, mended] = [abridged(example.broken), abridged(example.mended)];
   const refusals = Object.entries(rule.refusals ?? {});
+  const hang = Math.max(0, ...refusals.map(([api]) => api.length + 2));
+  const rowsOf = (line: string): string[] => wrap(line, width - 4).map((row, index) => (index > 0 ? `  ${row}` : row));
+  // A program gets each record on one line.
+  const listed = (records: string[], others: string[], colour: Paint): string[] =>
+    indented(
+      records.flatMap((line) =>
+        (isTerminal(1) ? rowsOf(line) : [line]).map((row) => (others.includes(line) ? row : colour(row))),
+      ),
+    );
   const lines = [
     paint.bold(rule.name),
-    ...wrapProse(rule.summary, width),
-    ...scopeOf(rule).flatMap((sentence) => wrapProse(sentence, width)),
-    ...(refusals.length > 0 ? ['', paint.bold('The provider answers'), ...indented(table(refusals, 'll'))] : []),
+    ...flow(rule.summary, width),
+    ...scopeOf(rule).flatMap((sentence) => flow(sentence, width)),
+    ...(refusals.length > 0
+      ? [
+          '',
+          paint.bold('The provider answers'),
+          ...table(refusals, 'll').flatMap((row) => flow(`  ${row}`, width, hang)),
+        ]
+      : []),
     '',
     paint.bold('Repair'),
-    ...indented(wrapProse(rule.remedy ?? 'None: only you can know the right fix.', width - 2)),
-    ...(rule.advice
-      ? ['', paint.bold('If validate finds nothing'), ...indented(wrapProse(rule.advice, width - 2))]
+    ...indented(flow(rule.remedy ?? 'None: only you can know the right fix.', width - 2)),
+    ...(rule.advice ? ['', paint.bold('If validate finds nothing'), ...indented(flow(rule.advice, width - 2))] : []),
+    ...(rule.sources
+      ? ['', paint.bold('On record'), ...indented(rule.sources).flatMap((source) => flow(source, width, 2))]
       : []),
-    ...(rule.sources ? ['', paint.bold('On record'), ...indented(rule.sources)] : []),
     '',
-    paint.bold('Broken') + (flags && ` (with ${flags})`),
-    ...indented(broken.map((line) => (mended.includes(line) ? line : paint.red(line)))),
+    ...flow(paint.bold('Broken') + (flags && ` (with ${flags})`), width, 2),
+    ...listed(broken, mended, paint.red),
     '',
     paint.bold('Mended'),
-    ...indented(mended.map((line) => (broken.includes(line) ? line : paint.green(line)))),
+    ...listed(mended, broken, paint.green),
   ];
   return `${lines.join('\n')}\n`;
 }
 
 export function renderAdvice(advice: string, paint: Paint, width: number): string {
-  return `${[paint.bold('This fault cannot be seen offline, so no rule reports it.'), ...wrapProse(advice, width)].join('\n')}\n`;
+  return `${[paint.bold('This fault cannot be seen offline, so no rule reports it.'), ...flow(advice, width)].join('\n')}\n`;
 }
 
 export function renderRuleList(paint: Paint, width: number): string {
-  const room = Math.max(30, width - 32);
-  const rows = RULES.map(({ name, summary }) => [paint.bold(name), clip(firstSentenceOf(summary), room)]);
+  const room = Math.max(30, width - 2 - Math.max(...RULES.map(({ name }) => name.length)));
+  const rows = RULES.map(({ name, summary }) => [paint.bold(name), clipWords(firstSentenceOf(summary), room)]);
   return `${table(rows, 'll').join('\n')}\n`;
 }
 
