@@ -108,7 +108,8 @@ export class Reporting {
     };
     this.write(({ reporter }) => reporter.end(summary, failures, skipped));
     for (const { output } of this.channels) output.commit();
-    if (!quiet && conversations > 0) say(`${done}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`);
+    if (!quiet && conversations > 0 && this.channels.length > 0)
+      say(`${done}: ${counted(errors, 'error')}, ${counted(warnings, 'warning')}.`);
     for (const omission of this.channels.flatMap(({ reporter }) => reporter.omission?.() ?? []))
       say(`convopack: ${omission}`);
     if (excess) say(`convopack: ${excess}`);
@@ -122,11 +123,10 @@ export class Reporting {
         if (text) channel.output.write(text);
       } catch (error) {
         if (!(error instanceof PipeClosed)) throw error;
-        error.exitCode = Number(this.failed);
-        // `| head` must not cost the file its report.
-        if (this.channels.length === 1) throw error;
         this.channels = this.channels.filter((other) => other !== channel);
       }
     }
+    // With no reader left, as after `| head`, the check goes on until it has failed or is whole, so it never passes unfinished.
+    if (this.channels.length === 0 && this.failed) throw new PipeClosed(1);
   }
 }

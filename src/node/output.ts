@@ -14,8 +14,9 @@ export interface Output {
 
 /** The reader of a pipe has gone. The run ends quietly. */
 export class PipeClosed extends Error {
-  /** A check that has already failed sets this to 1, so that `| head` does not turn it into a pass. */
-  exitCode = 0;
+  constructor(readonly exitCode = 0) {
+    super();
+  }
 }
 
 const PAUSE = new Int32Array(new SharedArrayBuffer(4));

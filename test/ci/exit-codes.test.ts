@@ -80,6 +80,13 @@ describe('a reader that leaves early', () => {
     );
   const many = () => scratch({ 'a.jsonl': jsonl([broken()]).repeat(5000) });
 
+  it('does not make a run pass whose first error comes after it has left', () => {
+    const sound = jsonl([{ messages: [{ role: 'user', content: 'Go.' }] }]);
+    const warnings = jsonl([{ padding: 'x'.repeat(500) }]).repeat(4000);
+    const cwd = scratch({ 'a.jsonl': sound + warnings + jsonl([broken()]) });
+    expect(piped(cwd, '--show-all')).toMatchObject({ status: 1, stderr: '' });
+  });
+
   it('ends the run quietly, and does not make it pass', () => {
     expect(piped(many(), '--show-all')).toMatchObject({ status: 1, stderr: '' });
   });
