@@ -1,7 +1,8 @@
 import type { JsonObject } from '../json/value.js';
 import { editsOf } from '../model/report.js';
-import { convert as convertRevision, preferenceWarnings } from '../operations/convert/convert.js';
+import { convert as convertRevision } from '../operations/convert/convert.js';
 import { type ConvertOptions, destinationOf } from '../operations/convert/destination.js';
+import { leftOutWarnings } from '../operations/convert/left-out.js';
 import type { OutputFormat } from '../registry.js';
 import { warningsOf } from '../rules/repair.js';
 import { findingsOf } from '../rules/validate.js';
@@ -35,15 +36,13 @@ export function convert<
 ): ConvertResult<[Body] extends [never] ? RequestBody<To, Model> : Body> {
   return withContext(input, given as ConvertOptions, (options) => {
     const { judging } = destinationOf(options);
-    const { body, revision, faults, edits, findings, warnings } = convertRevision(
-      open(input, options).revision,
-      options,
-    );
+    const opened = open(input, options);
+    const { body, revision, faults, edits, findings, warnings } = convertRevision(opened.revision, options);
     return {
       output: body as never,
       edits: [...edits, ...editsOf(revision)],
       findings: [...findings, ...findingsOf(revision, judging, faults)],
-      warnings: [...warningsOf(revision, options), ...warnings, ...preferenceWarnings(input)],
+      warnings: [...warningsOf(revision, options), ...warnings, ...leftOutWarnings(input, opened.place)],
     };
   });
 }

@@ -5,6 +5,7 @@ import { openHistory, storeHistory } from '../detect/open.js';
 import { type Origins, patch } from '../json/patch.js';
 import { pointerOf, valueAt } from '../json/value.js';
 import type { ReadOptions } from '../model/context.js';
+import type { HistoryLocation } from '../model/format.js';
 import { programOf, unreadProgram } from '../model/programs.js';
 import type { Revision } from '../model/revision.js';
 import { ConvopackError } from '../util/errors.js';
@@ -37,6 +38,7 @@ export type MessageOf<T> = T extends readonly (infer M)[]
 
 export interface Opened<T> {
   revision: Revision;
+  place: HistoryLocation;
   /** The value around the request body, such as a line of a batch. */
   holder: unknown;
   /** Returns the caller's value with a revision's changes. Whatever they do not touch is the caller's own object. */
@@ -62,6 +64,7 @@ export function openAll<T>(input: T, options: ReadOptions): Opened<T>[] {
         (path) => ({ path: pointerOf([...place.path, ...(place.encode && !place.keepsPaths ? [] : path)]) }),
         origins,
       ),
+      place,
       holder: valueAt(input, place.path.slice(0, -1)),
       outputOf: (revision) => patch(input, storeHistory(place, revision), origins),
     };

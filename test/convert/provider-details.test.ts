@@ -247,3 +247,11 @@ test("Python's NaN becomes null in arguments and results, and each such change i
   const changed = edits.filter(({ reason }) => reason === 'non-finite-number');
   expect(changed.map(({ subject }) => subject)).toEqual(['call', 'result']);
 });
+
+test('a response that is logged beside its request is said to be left out', () => {
+  const response = { choices: [{ message: { role: 'assistant', content: 'Gone.' } }] };
+  const warningsFor = (more) =>
+    convert({ request: { model: 'gpt-4o', messages: [go] }, ...more }, { to: 'gemini' }).warnings;
+  expect(warningsFor({ response })).toEqual([expect.stringMatching(/under .?response.? were left out/)]);
+  expect(warningsFor({ timing: { ms: 5 } })).toEqual([]);
+});

@@ -1,8 +1,9 @@
 import type { Command } from 'commander';
 import { stringify } from '../../json/text.js';
 import type { Context } from '../../model/context.js';
-import { convert, preferenceWarnings } from '../../operations/convert/convert.js';
+import { convert } from '../../operations/convert/convert.js';
 import type { ConvertOptions } from '../../operations/convert/destination.js';
+import { leftOutWarnings } from '../../operations/convert/left-out.js';
 import { OUTPUT_FORMATS } from '../../registry.js';
 import { ConvopackError } from '../../util/errors.js';
 import { settingsOf } from '../config.js';
@@ -32,9 +33,9 @@ type ConvertSettings = RewriteSettings & Context<ConvertOptions>;
 
 export const job = rewriteJob<ConvertSettings>(
   'convert',
-  (input, settings, { source }) => {
+  (input, settings, { source, place }) => {
     const { revision, faults, body, edits, findings, warnings } = convert(input, settings);
-    if ('record' in source) warnings.push(...preferenceWarnings(source.record.value));
+    if ('record' in source) warnings.push(...leftOutWarnings(source.record.value, place));
     return { warnings, revision, faults, replacement: stringify(body), moreEdits: edits, moreFindings: findings };
   },
   { replaces: true },

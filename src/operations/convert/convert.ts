@@ -182,9 +182,3 @@ function close(revision: Revision, options: Context, rereading: Context): Repair
 function refusalOfEnding({ transcript }: Revision, options: Context, faults: RatedFault[]): RatedFault | undefined {
   return faults.find((each) => each.at === transcript.messages.at(-1) && fails(each, options));
 }
-
-/** Warns if a record of preference data has answers beside its history, since only the history is converted. */
-export function preferenceWarnings(record: unknown): string[] {
-  if (!('preferred_output' in asObject(record))) return [];
-  return ['preference data: the history was converted, and the preferred and non-preferred answers were left out'];
-}
