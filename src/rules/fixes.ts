@@ -17,7 +17,7 @@ import {
 } from '../model/notes.js';
 import type { Revision } from '../model/revision.js';
 import type { Fault } from '../model/rule.js';
-import type { Call, Content, Message, Part, Result, Transcript, Unread } from '../model/transcript.js';
+import type { Call, Content, Message, Part, Result, Transcript } from '../model/transcript.js';
 import { textIn, unreadTextOf } from '../model/unread.js';
 
 export const answer = (call: Call, text: string = STUB): Edit => ({ op: 'answer', target: call, text });
@@ -52,10 +52,20 @@ export function runEnds({ messages }: Transcript): Map<Part, Part> {
   return ends;
 }
 
-/** Turns a result into user content, fenced and labelled as tool output, after the run that it lies in. */
+/** The text in the unread fields that would go if this part or message did. */
+export function unreadTextsIn(target: Part | Message): string[] {
+  const within = isPart(target) ? target.path : [];
+  const fields = (messageOf(target).unread ?? []).filter(({ path }) =>
+    within.every((key, index) => path[index] === key),
+  );
+  return fields.map(textIn).filter(Boolean);
+}
+
+/** Turns a result, with any unread text on it, into user content that is fenced and labelled, after the run that it lies in. */
 export function demote(result: Result, ends: Map<Part, Part>): Edit[] {
   const media = result.content.filter((part) => part.kind === 'media');
-  const text = result.content.flatMap((part) => (part.kind === 'media' ? [] : contentText(part))).join('\n');
+  const texts = result.content.flatMap((part) => (part.kind === 'media' ? [] : contentText(part)));
+  const text = [...texts, ...unreadTextsIn(result)].join('\n');
   const content = [fencedOutput(result, text), ...media];
   return [drop(result), { op: 'insert', target: ends.get(result) ?? result, role: 'user', content }];
 }
@@ -94,8 +104,5 @@ export function isOnlyText(message: Message): boolean {
 export function dropEmpty(target: Part | Message): Fault['fix'] {
   const message = messageOf(target);
   const goesWhole = message.parts.every((part) => part.kind === 'text' && isBlank(part.text));
-  const within = isPart(target) && !goesWhole ? target.path : [];
-  const isLost = (field: Unread): boolean =>
-    within.every((key, index) => field.path[index] === key) && textIn(field) !== '';
-  return message.unread?.some(isLost) ? undefined : () => [drop(target)];
+  return unreadTextsIn(goesWhole ? message : target).length > 0 ? undefined : () => [drop(target)];
 }

@@ -184,3 +184,21 @@ test.each([[LONG], [{ output: LONG }]])('an ATIF observation of another shape is
   ];
   expect(stats({ steps }).tokens).toBeGreaterThan(800);
 });
+
+describe('a result that repair removes', () => {
+  const call = {
+    role: 'assistant',
+    tool_calls: [{ id: 't1', type: 'function', function: { name: 'tide', arguments: '{}' } }],
+  };
+  const result = { role: 'tool', tool_call_id: 't1', content: '06:10' };
+  const warning = 'The gauge has been out of order since Monday.';
+
+  test.each([
+    ['an orphan', [U(), A(), { ...result, warning }, A()]],
+    ['a second result', [U(), call, result, { ...result, warning }, A()]],
+  ])('as %s takes its unread text into the fence', (_, history) => {
+    const { output, findings } = repair(history);
+    expect(findings).toEqual([]);
+    expect(JSON.stringify(output)).toContain(JSON.stringify(`06:10\n${warning}\n\`\`\``).slice(1, -1));
+  });
+});

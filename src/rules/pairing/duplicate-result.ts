@@ -5,7 +5,7 @@ import { defineRule } from '../../model/rule.js';
 import type { Result } from '../../model/transcript.js';
 import { lazy } from '../../util/collections.js';
 import { calling, chatCall, tool, user } from '../examples.js';
-import { demote, named, runEnds } from '../fixes.js';
+import { demote, named, runEnds, unreadTextsIn } from '../fixes.js';
 
 export const duplicateResult = defineRule({
   name: 'duplicate-result',
@@ -65,5 +65,5 @@ export function chooseResult({ result, updates, duplicates }: Exchange): {
 
 const saysAnything = (result: Result): boolean => !isBlank(resultText(result)) && !isNote(resultText(result));
 
-const contentOf = ({ content, isError, failure }: Result): string =>
-  JSON.stringify([Boolean(isError), failure, content.map(contentText)]);
+const contentOf = (result: Result): string =>
+  JSON.stringify([Boolean(result.isError), result.failure, result.content.map(contentText), unreadTextsIn(result)]);

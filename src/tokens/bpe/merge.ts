@@ -3,6 +3,7 @@
  * A short pre-token is searched afresh for each join. A long one, such as a rule of dashes or a genome, goes through a
  * queue and in windows, which takes near-linear time and little memory.
  */
+import { popHeap, pushHeap } from '../../util/heap.js';
 import { NO_RANK, type Vocabulary } from './vocabulary.js';
 
 /** The number of tokens in one pre-token. */
@@ -186,7 +187,7 @@ class RankQueue {
     if (places) places.push(place);
     else {
       this.places.set(rank, [place]);
-      this.push(rank);
+      pushHeap(this.heap, rank);
     }
   }
 
@@ -196,31 +197,7 @@ class RankQueue {
     if (rank === undefined) return undefined;
     const places = this.places.get(rank) as number[];
     this.places.delete(rank);
-    this.pop();
+    popHeap(this.heap);
     return { rank, places: places.length > 1 ? places.sort((a, b) => a - b) : places };
-  }
-
-  private push(rank: number): void {
-    const { heap } = this;
-    let at = heap.length;
-    for (let parent = (at - 1) >> 1; at > 0 && (heap[parent] as number) > rank; parent = (at - 1) >> 1) {
-      heap[at] = heap[parent] as number;
-      at = parent;
-    }
-    heap[at] = rank;
-  }
-
-  private pop(): void {
-    const { heap } = this;
-    const last = heap.pop() as number;
-    if (heap.length === 0) return;
-    let at = 0;
-    for (let child = 1; child < heap.length; child = 2 * at + 1) {
-      if (child + 1 < heap.length && (heap[child + 1] as number) < (heap[child] as number)) child++;
-      if ((heap[child] as number) > last) break;
-      heap[at] = heap[child] as number;
-      at = child;
-    }
-    heap[at] = last;
   }
 }

@@ -2,6 +2,7 @@
  * Byte-pair merging by a Hugging Face list of merges. It differs from the merging in bpe/, where any two neighbours
  * join if their bytes make a token: here only a listed pair does, and the place in the list is its rank.
  */
+import { popHeap, pushHeap } from '../../util/heap.js';
 import type { CountText } from '../encodings.js';
 
 export interface BpeModel {
@@ -49,27 +50,6 @@ function indexMerges({ vocab, merges }: BpeModel) {
   return { made, rankOf: (left: number, right: number) => slots[slotOf(left, right) + 2] as number };
 }
 
-function push(heap: number[], value: number): void {
-  let at = heap.length;
-  for (; at > 0 && (heap[(at - 1) >> 1] as number) > value; at = (at - 1) >> 1)
-    heap[at] = heap[(at - 1) >> 1] as number;
-  heap[at] = value;
-}
-
-function pop(heap: number[]): number {
-  const least = heap[0] as number;
-  const last = heap.pop() as number;
-  let at = 0;
-  for (let child = 1; child < heap.length; child = 2 * at + 1) {
-    if (child + 1 < heap.length && (heap[child + 1] as number) < (heap[child] as number)) child++;
-    if ((heap[child] as number) >= last) break;
-    heap[at] = heap[child] as number;
-    at = child;
-  }
-  if (heap.length > 0) heap[at] = last;
-  return least;
-}
-
 /** Returns a function that counts the tokens of one pre-token. A byte that the vocabulary lacks is dropped. */
 export function createWordCounter(model: BpeModel): CountText {
   const { made, rankOf } = indexMerges(model);
@@ -87,12 +67,12 @@ export function createWordCounter(model: BpeModel): CountText {
         : rankOf(tokens[at] as number, tokens[next[at] as number] as number);
     const offer = (at: number): void => {
       const rank = rankAt(at);
-      if (rank !== NONE) push(heap, rank * PLACES + at);
+      if (rank !== NONE) pushHeap(heap, rank * PLACES + at);
     };
     for (let at = 0; at < tokens.length; at++) offer(at);
     let count = tokens.length;
     while (heap.length > 0) {
-      const candidate = pop(heap);
+      const candidate = popHeap(heap);
       const rank = Math.floor(candidate / PLACES);
       const at = candidate - rank * PLACES;
       // An earlier merge may have taken one of the two.
