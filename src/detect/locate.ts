@@ -12,6 +12,7 @@ import {
 } from '../json/value.js';
 import type { HistoryLocation } from '../model/format.js';
 import { isUnreadDocument } from '../model/programs.js';
+import { hasCallField } from '../rules/unread/shapes.js';
 import { UnclearInput } from '../util/errors.js';
 import { isMessage, MESSAGE_FORMATS, sessionFormatOf, sessionIn } from './detect.js';
 import { type Embedded, embeddedIn, placeInString, withFieldsDecoded } from './embedded.js';
@@ -100,6 +101,17 @@ function conversationsIn(list: readonly unknown[], at: Path, named?: Path): Hist
   });
 }
 
+/** An entry of a list within a record gets no finding of its own, so one that may hold unread calls fails the record. */
+function conversationsInRecord(list: readonly unknown[], at: Path, named?: Path): HistoryLocation[] {
+  const places = conversationsIn(list, at, named);
+  const read = new Set(places.map(({ path }) => path[at.length]));
+  const unread = places.length === 0 ? -1 : list.findIndex((entry, index) => !read.has(index) && hasCallField(entry));
+  if (unread === -1) return places;
+  throw new UnclearInput(
+    `${pointerOf([...at, unread])} may hold tool calls, and has no history that can be read as its neighbours have: mend that entry, or remove it`,
+  );
+}
+
 function listOfMessages(list: unknown[]): HistoryLocation[] {
   return holdsMessages(list) ? [{ path: [], ref: { root: list, list: [], inner: [] } }] : [];
 }
@@ -124,7 +136,7 @@ function locationsInRecord(record: JsonObject, named: Path | undefined): History
   if (found[0]) return [locationAt(record, found[0], wrapperIn(asArray(valueAt(record, found[0]))) ?? [])];
   const [list, ...more] = search(record, WRAPPER_DEPTH, holdsConversations);
   if (list && more.length > 0) throw ambiguity('a list of conversations', [list, ...more]);
-  if (list) return conversationsIn(asArray(valueAt(record, list)), list);
+  if (list) return conversationsInRecord(asArray(valueAt(record, list)), list);
   // A message may quote a history as its content, and that is not the conversation.
   const keys = isMessage(record) ? [] : Object.keys(record);
   const inStrings = keys
@@ -161,7 +173,7 @@ function namedLocation(record: JsonObject, named: Path): HistoryLocation[] {
     if (typeof list === 'string') return placesInString(record, at, rest);
     if (!Array.isArray(list)) continue;
     const inner = wrapperIn(list, rest);
-    const nested = inner ? [] : conversationsIn(list, at, rest);
+    const nested = inner ? [] : conversationsInRecord(list, at, rest);
     return nested.length > 0 ? nested : [locationAt(record, at, rest ?? inner ?? [])];
   }
   return [];

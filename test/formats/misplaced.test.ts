@@ -1,6 +1,7 @@
 /** Content in a place or a shape that its format does not expect is read or reported, and never passes for empty. */
 import { describe, expect, test } from 'vitest';
 import { convert, repair, stats, validate } from '../../src/api/index.js';
+import { convopack, jsonl } from '../cli.js';
 import { A, S, U } from '../rules/table.js';
 
 const LONG = 'The tide turns at noon and the wind backs west. '.repeat(80).trim();
@@ -201,4 +202,23 @@ describe('a result that repair removes', () => {
     expect(findings).toEqual([]);
     expect(JSON.stringify(output)).toContain(JSON.stringify(`06:10\n${warning}\n\`\`\``).slice(1, -1));
   });
+});
+
+test('a wrapped list of conversations fails if an entry that was not read may hold calls', () => {
+  const run = (entry) => convopack(['validate'], { input: jsonl([{ data: [{ messages: [U(), A()] }, entry] }]) });
+  const { status, stdout, stderr } = run({ turns: [{ speaker: 'bot', tool_calls: [{ name: 'tide' }] }] });
+  expect(status).not.toBe(0);
+  expect(stdout + stderr).toContain('/data/1 may hold tool calls');
+  expect(run({ status: 'timeout' }).status).toBe(0);
+});
+
+test("convert says that it leaves out a span's reply", () => {
+  const said = (role, content) => [{ role, parts: [{ type: 'text', content }] }];
+  const attributes = {
+    'gen_ai.input.messages': said('user', 'Tide?'),
+    'gen_ai.output.messages': said('assistant', '06:10'),
+  };
+  expect(convert({ attributes } as never, { to: 'openai-chat' }).edits).toMatchObject([
+    { op: 'delete', reason: 'foreign-field' },
+  ]);
 });

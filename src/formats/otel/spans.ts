@@ -12,6 +12,8 @@ const FIELDS = {
   system: 'gen_ai.system_instructions',
   tools: 'gen_ai.tool.definitions',
   model: 'gen_ai.request.model',
+  // The reply is no part of the history. As a field of the body, `convert` reports that it leaves it out.
+  output: 'gen_ai.output.messages',
 };
 
 export function historyIn(attributes: unknown, path: Path): HistoryLocation | undefined {

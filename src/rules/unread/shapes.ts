@@ -87,6 +87,17 @@ export function isCallField({ key, value }: Node): boolean {
   return stringsIn(value).length > 0;
 }
 
+/** Whether a value has such a field at any depth, other than among what is offered or expected. */
+export function hasCallField(value: unknown): boolean {
+  let found = false;
+  walk({ value, key: '' }, (node) => {
+    if (found || isNotDone(nameOf(node))) return undefined;
+    found = isCallField(node);
+    return node.value;
+  });
+  return found;
+}
+
 /** The value of the type, kind or role that says that an object is a call or a result. */
 export function callTagIn(object: JsonObject, isWhole: boolean): string | undefined {
   const tells = (tag: unknown): boolean =>
