@@ -4,7 +4,6 @@ import type { Parsed } from '../json/splice.js';
 import { lineAndColumn, syntaxFaultIn, withoutTrailingCommas } from '../json/syntax.js';
 import { MAX_NESTING, parse, parseExact } from '../json/text.js';
 import { isContainer, type JsonObject } from '../json/value.js';
-import { lazy } from '../util/collections.js';
 import { InputError } from '../util/errors.js';
 import { BOM, codec, countLines, isUtf8, LF, markLength } from './bytes.js';
 import { unparsed } from './foreign.js';
@@ -30,6 +29,36 @@ export interface Line {
   faults: readonly FileFault[];
 }
 
+const NO_FAULTS: readonly FileFault[] = [];
+
+/** A line that is one record and has no fault. A file may be held as millions of them, so it is a single small object. */
+class SoundLine implements Line, Parsed {
+  constructor(
+    readonly number: number,
+    readonly value: unknown,
+    private readonly block: Uint8Array,
+    private readonly start: number,
+    private readonly end: number,
+  ) {}
+
+  get bytes(): Uint8Array {
+    return this.block.subarray(this.start, this.end);
+  }
+
+  get records(): readonly Parsed[] {
+    return [this];
+  }
+
+  get faults(): readonly FileFault[] {
+    return NO_FAULTS;
+  }
+
+  /** The text is decoded again if it is wanted, so that a large file is not held twice. */
+  text(): string {
+    return codec.decode(this.bytes);
+  }
+}
+
 const LARGE_BYTES = 1 << 20;
 
 /** Splits on LF alone, since U+2028 and its kin are legal inside strings. `exact` keeps long integers whole. */
@@ -41,7 +70,7 @@ export function* linesOf(bytes: Uint8Array, firstNumber: number, exact: boolean)
     // A run of empty lines is passed on as one, since millions of them fit in a small gzip file.
     const count = end - start || 1;
     if (end === start) end = bytes.indexOf(LF, start) + 1 || bytes.length;
-    yield readLine(bytes.subarray(start, end), number, exact);
+    yield readLine(bytes, start, end, number, exact);
     number += count;
     start = end;
   }
@@ -67,7 +96,7 @@ export function valuesOf(bytes: Uint8Array, exact: boolean, firstNumber = 1): Li
 
 /** Reads one value of a document. Unlike a line it cannot be set aside, so it is an error if it does not parse. */
 export function readValue(bytes: Uint8Array, number: number, exact: boolean): Line {
-  const value = readLine(bytes, number, exact);
+  const value = readLine(bytes, 0, bytes.length, number, exact);
   const isWhole = value.records.length === 1 && value.faults.every(({ rule }) => rule !== 'unreadable-line');
   if (!isWhole) throw malformed(bytes, number);
   return value;
@@ -82,7 +111,8 @@ function malformed(bytes: Uint8Array, firstLine: number): InputError {
   return unparsed(bytes, message, firstLine + lines);
 }
 
-function readLine(bytes: Uint8Array, number: number, exact: boolean): Line {
+function readLine(block: Uint8Array, start: number, end: number, number: number, exact: boolean): Line {
+  const bytes = block.subarray(start, end);
   const read = exact ? parseExact : parse;
   const marked = markLength(bytes) > 0;
   const text = codec.decode(bytes).slice(marked ? BOM.length : 0);
@@ -99,9 +129,8 @@ function readLine(bytes: Uint8Array, number: number, exact: boolean): Line {
   // Parsing takes a hundred bytes for each open bracket, so a large line is measured first.
   if (bytes.length >= LARGE_BYTES && isDeeperThan(text, MAX_NESTING)) throw new InputError(NESTED_TOO_DEEP, number);
   const value = isBlank(text) ? undefined : read(text);
-  // The text is decoded again if it is wanted, so that a large file is not held twice.
   let records: readonly Parsed[] =
-    value === undefined ? [] : [{ value, text: lazy(() => codec.decode(bytes).slice(Number(marked))) }];
+    value === undefined ? [] : [{ value, text: () => codec.decode(bytes).slice(Number(marked)) }];
   if (value === undefined && !isBlank(text)) {
     if (isDeeperThan(text, MAX_NESTING)) throw new InputError(NESTED_TOO_DEEP, number);
     const recovered = withCommasMended(text, number, read) ?? salvage(text, number, read);
@@ -112,7 +141,8 @@ function readLine(bytes: Uint8Array, number: number, exact: boolean): Line {
   if (bytes.length > 2 * MAX_NESTING && records.some((record) => exceeds(record.value, MAX_NESTING))) {
     throw new InputError(NESTED_TOO_DEEP, number);
   }
-  return { number, bytes, records, faults };
+  const isSound = value !== undefined && faults.length === 0;
+  return isSound ? new SoundLine(number, value, block, start, end) : { number, bytes, records, faults };
 }
 
 /** A hand edit often leaves a comma before a closing bracket. The record is whole, so nothing need be lost. */

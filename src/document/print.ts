@@ -1,10 +1,10 @@
 /** Writes a section back. A line that nothing touched keeps its bytes, and so does the rest of one that was edited. */
 import { storeHistory } from '../detect/open.js';
-import { type Change, originOf, patch, remove, set } from '../json/patch.js';
+import { type Change, type Origins, originOf, patch, remove, set } from '../json/patch.js';
 import { type Parsed, Splicer } from '../json/splice.js';
 import { isObject } from '../json/value.js';
 import type { Revision } from '../model/revision.js';
-import { append } from '../util/collections.js';
+import { append, lazy, withItem } from '../util/collections.js';
 import { BOM, codec, LF } from './bytes.js';
 import type { Line } from './lines.js';
 import type { Conversation, Section } from './sections.js';
@@ -19,42 +19,25 @@ export interface Printed {
 }
 
 /** The values that take a record's place: none if it is dropped, several if new ones follow it. */
-type Successors = Map<Parsed, unknown[]>;
+type Successors = Map<Parsed, readonly unknown[]>;
 
-/** `mends` says which faults of the file itself are put right. */
-export function printSection(
-  section: Section,
-  revisions: Revisions,
-  mends: (rule: string, line: Line) => boolean,
-): Printed {
+const NONE: readonly unknown[] = [];
+
+/** Says which faults of the file itself are put right. */
+type Mends = (rule: string, line: Line) => boolean;
+
+export function printSection(section: Section, revisions: Revisions, mends: Mends): Printed {
+  return printerFor(section, revisions, mends)();
+}
+
+/** Returns a function that prints the section. It holds no transcript, so a caller can let those go before it runs. */
+export function printerFor(section: Section, revisions: Revisions, mends: Mends): () => Printed {
   const { successors, rejected } = successorsOf(section, revisions);
-  const printer = new Printer(section);
   const transcript = section.conversations[0]?.revision.transcript;
   const padToByteLength =
     transcript?.inPlace && transcript.format.kind === 'session' ? transcript.format.write?.padToByteLength : undefined;
-  const output: Uint8Array[] = [];
-  const rejects: Uint8Array[] = [];
-  for (const line of section.lines) {
-    const { bytes, records, faults } = line;
-    const edited = records.some((record) => successors.has(record));
-    const untouched = !edited && !faults.some(({ rule }) => mends(rule, line));
-    if (!untouched && (faults.some(({ lossy }) => lossy) || records.some((record) => rejected.has(record))))
-      rejects.push(bytes);
-    const texts = untouched
-      ? []
-      : records.flatMap((record) =>
-          (successors.get(record) ?? [record.value]).map((value) => printer.line(value, record)),
-        );
-    if (texts[0] && faults.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule, line)))
-      texts[0] = BOM + texts[0];
-    const fitted =
-      !untouched && padToByteLength && faults.length > 0 ? [padToByteLength(texts.join(''), bytes.length)] : texts;
-    for (const part of untouched ? [bytes] : fitted) {
-      printer.endLine(output);
-      output.push(typeof part === 'string' ? codec.encode(part) : part);
-    }
-  }
-  return { output: printer.keepEnding(output), rejects };
+  const printer = new Printer(section.lines, section.origins, { successors, rejected, mends, padToByteLength });
+  return lazy(() => printer.print());
 }
 
 function successorsOf(section: Section, revisions: Revisions): { successors: Successors; rejected: Set<Parsed> } {
@@ -73,7 +56,7 @@ function successorsOf(section: Section, revisions: Revisions): { successors: Suc
       // One conversation can leave an array of them; any other takes its record with it.
       const entry = place.path.slice(0, place.path.findLastIndex((key) => typeof key === 'number') + 1);
       if (entry.length > 0 && (entry.length === 1 || revisions.size > 1)) append(changes, record, remove(entry));
-      else successors.set(record, []);
+      else successors.set(record, NONE);
     }
   }
   for (const [record, list] of changes) {
@@ -92,35 +75,83 @@ function alignRecords(
 ): void {
   if (revision.transcript.root === revision.original.root) return;
   const { records, group } = source;
-  const slots = new Map(records.map(({ value }, slot) => [value, slot]));
-  const values = records.map((): unknown[] => []);
+  const root = revision.transcript.root as unknown[];
+  // The map has the records that stay, since those are few after packing.
+  const slots = new Map<unknown, number | undefined>();
+  for (const value of root) slots.set(originOf(value, revision.origins), undefined);
+  records.forEach(({ value }, slot) => {
+    if (slots.has(value)) slots.set(value, slot);
+  });
+  const values = records.map(() => NONE);
   let anchor = 0;
-  for (let value of revision.transcript.root as unknown[]) {
+  for (let value of root) {
     const slot = isObject(value) ? slots.get(originOf(value, revision.origins)) : undefined;
     anchor = Math.max(anchor, slot ?? 0);
     if (slot === undefined && group?.value !== undefined)
       value = patch(value, [set(group.path, group.value)], revision.origins);
-    values[anchor]?.push(value);
+    values[anchor] = withItem(values[anchor] ?? NONE, value);
   }
   records.forEach((record, slot) => {
-    const list = values[slot] ?? [];
+    const list = values[slot] ?? NONE;
     if (list.length !== 1 || list[0] !== record.value) successors.set(record, list);
   });
 }
 
-class Printer {
-  private splicer?: Splicer;
-  private records?: Map<unknown, Parsed>;
+interface Plan {
+  successors: Successors;
+  /** The records of conversations that are not written. */
+  rejected: Set<Parsed>;
+  mends: Mends;
+  padToByteLength: ((text: string, length: number) => string | Uint8Array) | undefined;
+}
 
-  constructor(private readonly section: Section) {}
+class Printer {
+  private readonly output: Uint8Array[] = [];
+  private splicer?: Splicer;
+
+  constructor(
+    private readonly lines: readonly Line[],
+    private readonly origins: Origins,
+    private readonly plan: Plan,
+  ) {}
+
+  print(): Printed {
+    const { successors, rejected, mends } = this.plan;
+    const rejects: Uint8Array[] = [];
+    for (const line of this.lines) {
+      const { records, faults } = line;
+      if (!records.some((record) => successors.has(record)) && !faults.some(({ rule }) => mends(rule, line))) {
+        this.write(line.bytes);
+        continue;
+      }
+      if (faults.some(({ lossy }) => lossy) || records.some((record) => rejected.has(record)))
+        extend(rejects, line.bytes);
+      for (const part of this.rewritten(line)) this.write(typeof part === 'string' ? codec.encode(part) : part);
+    }
+    const last = this.lines.at(-1);
+    if (last && endsLine(last.bytes)) this.endLine();
+    return { output: this.output, rejects };
+  }
+
+  private rewritten(line: Line): (string | Uint8Array)[] {
+    const { successors, mends, padToByteLength } = this.plan;
+    const { records, faults } = line;
+    const texts = records.flatMap((record) =>
+      (successors.get(record) ?? [record.value]).map((value) => this.textOf(value, record)),
+    );
+    if (texts[0] && faults.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule, line)))
+      texts[0] = BOM + texts[0];
+    return padToByteLength && faults.length > 0 ? [padToByteLength(texts.join(''), line.bytes.length)] : texts;
+  }
 
   /** Prints a value as a line, with the space that surrounded the record it descends from. */
-  line(value: unknown, neighbour: Parsed): string {
-    const { lines, origins } = this.section;
+  private textOf(value: unknown, neighbour: Parsed): string {
     if (value === neighbour.value) return neighbour.text();
-    this.records ??= new Map(lines.flatMap(({ records }) => records.map((record) => [record.value, record] as const)));
-    this.splicer ??= new Splicer([...this.records.values()], origins);
-    const text = this.records.get(originOf(value, origins))?.text();
+    this.splicer ??= new Splicer(
+      this.lines.flatMap(({ records }) => records),
+      this.origins,
+    );
+    const text = this.splicer.rootTextOf(value);
     if (text === undefined) return this.splicer.print(value) + this.ending();
     return (
       text.slice(0, text.length - text.trimStart().length) +
@@ -129,22 +160,29 @@ class Printer {
     );
   }
 
-  /** Ends the last line of the output. A file's last line may lack an ending, and yet have another put after it. */
-  endLine(output: Uint8Array[]): void {
-    const last = output.at(-1);
-    if (last && !endsLine(last)) output.push(codec.encode(this.ending()));
+  private write(bytes: Uint8Array): void {
+    this.endLine();
+    extend(this.output, bytes);
   }
 
-  keepEnding(output: Uint8Array[]): Uint8Array[] {
-    const last = this.section.lines.at(-1);
-    if (last && endsLine(last.bytes)) this.endLine(output);
-    return output;
+  /** Ends the last line of the output. A file's last line may lack an ending, and yet have another put after it. */
+  private endLine(): void {
+    const last = this.output.at(-1);
+    if (last && !endsLine(last)) this.output.push(codec.encode(this.ending()));
   }
 
   private ending(): string {
-    const [{ bytes }] = this.section.lines as [Line];
+    const [{ bytes }] = this.lines as [Line];
     return bytes.at(-2) === 0x0d ? '\r\n' : '\n';
   }
+}
+
+/** Adds bytes to a list of pieces. If they go on where the last piece ends, that piece grows, as each costs memory. */
+function extend(pieces: Uint8Array[], bytes: Uint8Array): void {
+  const last = pieces.at(-1);
+  if (last && last.buffer === bytes.buffer && last.byteOffset + last.length === bytes.byteOffset)
+    pieces[pieces.length - 1] = new Uint8Array(last.buffer, last.byteOffset, last.length + bytes.length);
+  else pieces.push(bytes);
 }
 
 const endsLine = (bytes: Uint8Array): boolean => bytes.at(-1) === LF;

@@ -14,7 +14,7 @@ import { codec, LF } from './bytes.js';
 import { type Chunk, withLayout } from './chunks.js';
 import { type Comparison, comparisonsOf } from './comparisons.js';
 import { byLine, fileFindingsOf, isTorn, isUnread, mendingOf } from './findings.js';
-import { printSection } from './print.js';
+import { type Printed, printerFor } from './print.js';
 import { type Conversation, type FileOptions, parseChunk, type Section } from './sections.js';
 
 export interface RewriteOptions extends FileOptions, Context {
@@ -97,20 +97,39 @@ export async function rewriteBytes<Options extends RewriteOptions>(
   const chunk = 'bytes' in input ? input : withLayout({ file: '', firstLine: 1, bytes: input }, options.path);
   const collector = new Collector(options);
   for (const section of parseChunk(chunk, options, true)) {
-    const results = new Map<Conversation, ConversationResult | ConversationRefusedError>();
-    for (const conversation of section.conversations) {
-      try {
-        results.set(conversation, await edit(conversation.revision, options, conversation));
-      } catch (error) {
-        if (!(error instanceof ConversationRefusedError)) throw error;
-        results.set(conversation, error);
-      }
-    }
-    collector.add(section, results);
+    const print = collector.take(section, await editAll(section, edit, options));
+    // Transcripts take most of the memory, and printing can have it once nothing holds them.
+    section.conversations = [];
+    collector.write(section, print());
   }
   const { array } = chunk;
   const edges = array && !options.replaces ? { opening: array.opening, closing: array.closing } : undefined;
   return { ...collector.finish(), array: edges };
+}
+
+type Results = Map<Conversation, ConversationResult | ConversationRefusedError>;
+
+async function editAll<Options>(
+  section: Section,
+  edit: ConversationEditor<Options>,
+  options: Options,
+): Promise<Results> {
+  const results: Results = new Map();
+  for (const conversation of section.conversations) {
+    try {
+      results.set(conversation, await edit(conversation.revision, options, conversation));
+    } catch (error) {
+      if (!(error instanceof ConversationRefusedError)) throw error;
+      results.set(conversation, error);
+    }
+  }
+  return results;
+}
+
+/** A piece that is alone, and shares its memory with nothing, needs no copy. */
+function joined(pieces: readonly Uint8Array[]): Uint8Array {
+  const [only] = pieces;
+  return only && pieces.length === 1 && only.length === only.buffer.byteLength ? only : codec.concat(pieces);
 }
 
 /** Gathers what became of the sections of a chunk: the bytes to write, the edits, and what is still wrong. */
@@ -135,7 +154,8 @@ class Collector {
 
   constructor(private readonly options: RewriteOptions) {}
 
-  add(section: Section, results: Map<Conversation, ConversationResult | ConversationRefusedError>): void {
+  /** Takes the results of a section, and returns what prints it. */
+  take(section: Section, results: Results): () => Printed {
     const { total, options } = this;
     const mended = this.mendFile(section);
     const revisions = new Map<Conversation, Revision | undefined>();
@@ -146,11 +166,19 @@ class Collector {
         total.refusals.push({ file: section.file, line: conversation.line, path: '', message: result.message });
         revisions.set(conversation, undefined);
       } else {
-        this.take(result, mended.size > 0);
+        this.takeResult(result, mended.size > 0);
         if (!options.replaces) revisions.set(conversation, result.revision);
       }
     }
-    const { output, rejects } = printSection(section, revisions, (rule) => mended.has(rule));
+    const print = printerFor(section, revisions, (rule) => mended.has(rule));
+    if (options.diff)
+      for (const comparison of comparisonsOf(section, revisions, print().output)) total.comparisons.push(comparison);
+    results.clear();
+    return print;
+  }
+
+  write(section: Section, { output, rejects }: Printed): void {
+    const { total, options } = this;
     if (!options.replaces) {
       if (section.separator && output.length > 0) this.output.push(section.separator);
       for (const bytes of output) this.output.push(bytes);
@@ -164,13 +192,11 @@ class Collector {
       total.torn.push({ file: section.file, ...unread });
     }
     if (section.separator && this.rejects.length > rejected) this.rejects.push(Uint8Array.of(LF));
-    if (options.diff)
-      for (const comparison of comparisonsOf(section, revisions, output)) total.comparisons.push(comparison);
   }
 
   finish(): RewriteResult {
     this.total.findings.sort(byLine);
-    return { ...this.total, output: codec.concat(this.output), rejects: codec.concat(this.rejects) };
+    return { ...this.total, output: joined(this.output), rejects: codec.concat(this.rejects) };
   }
 
   /** Decides which faults of the file itself to mend, and returns their rules. */
@@ -189,7 +215,7 @@ class Collector {
     return mended;
   }
 
-  private take(result: ConversationResult, fileMended: boolean): void {
+  private takeResult(result: ConversationResult, fileMended: boolean): void {
     const { revision, faults, replacement, moreEdits = [], moreFindings = [] } = result;
     const { figures = {}, warnings = [], remarks = [], notices = [] } = result;
     const { total, options } = this;

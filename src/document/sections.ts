@@ -98,19 +98,22 @@ class SectionReader {
 
   ofMessages(lines: readonly Line[]): Section {
     const section = this.blank(lines);
-    const all = lines.flatMap((line) => line.records.map((record) => ({ record, line })));
-    const path = this.groupPathIn(all.map(({ record }) => record.value));
-    const keyOf = ({ record }: Located): unknown => path && valueAt(record.value, path);
-    if (path && all.every((located) => keyOf(located) === undefined)) {
+    const all = lines.flatMap((line) => line.records);
+    const lineOf = lineFinder(lines);
+    const path = this.groupPathIn(all.map(({ value }) => value));
+    const keyOf = ({ value }: Parsed): unknown => path && valueAt(value, path);
+    if (path && all.every((record) => keyOf(record) === undefined)) {
       throw new UnclearInput(`no record has the key ${path.join('.')}, which --group-by names`);
     }
-    for (const group of groupBy(all, (located) => textOf(keyOf(located))).values()) {
-      const [first] = group as [Located];
-      const records = group.map(({ record }) => record);
+    for (const records of groupBy(all, (record) => textOf(keyOf(record))).values()) {
+      const [first] = records as [Parsed];
       const source = { records, group: path && { path, value: keyOf(first) } };
-      const locate: Locator = ([slot, ...path]) => this.positionsIn(group[Number(slot)] ?? first)(path);
+      const locate: Locator = ([slot, ...path]) => {
+        const record = records[Number(slot)] ?? first;
+        return this.positionsIn({ record, line: lineOf(record) })(path);
+      };
       const list = records.map(({ value }) => value);
-      this.read(section, first.line.number, list, source, () => locate);
+      this.read(section, lineOf(first).number, list, source, () => locate);
     }
     return section;
   }
@@ -165,7 +168,13 @@ class SectionReader {
   private positionsIn({ record, line }: Located, prefix: Path = []): (path: Path) => Position {
     const { file } = this;
     if (!this.multiline) return (path) => ({ file, line: line.number, path: pointerOf([...prefix, ...path]) });
-    const finder = lazy(() => ({ splicer: new Splicer([record], new Map()), breaks: lineBreaksIn(record.text()) }));
+    const finder = lazy(() => {
+      const text = record.text();
+      return {
+        splicer: new Splicer([{ value: record.value, text: () => text }], new Map()),
+        breaks: lineBreaksIn(text),
+      };
+    });
     return (path) => {
       const { splicer, breaks } = finder();
       const offset = splicer.offsetOf(record.value, path);
@@ -176,6 +185,13 @@ class SectionReader {
       };
     };
   }
+}
+
+/** Returns a function that gives the line of a record. A sound line is its own record, so only the others are listed. */
+function lineFinder(lines: readonly Line[]): (record: Parsed) => Line {
+  const others = new Map<object, Line>();
+  for (const line of lines) for (const record of line.records) if (!Object.is(record, line)) others.set(record, line);
+  return (record) => others.get(record) ?? (record as Parsed & Line);
 }
 
 const emptyEntry = (index: number): string => `entry ${index} of the array holds no conversation`;

@@ -1,5 +1,6 @@
 /** Writes a patched value as text, taking everything that no change touched from the original text. */
-import type { Origins } from './patch.js';
+import { lazy } from '../util/collections.js';
+import { type Origins, originOf } from './patch.js';
 import { type Child, childrenOf } from './scan.js';
 import { stringify } from './text.js';
 import { isContainer, type JsonObject, type Path } from './value.js';
@@ -33,17 +34,21 @@ export class Splicer {
     for (const root of roots) this.roots.set(root.value, root);
   }
 
+  /** The text of the root that a value is or descends from. */
+  rootTextOf(value: unknown): string | undefined {
+    const root = originOf(value, this.origins);
+    return this.roots.has(root) && isContainer(root) ? this.sourceOf(root)?.text : this.roots.get(root)?.text();
+  }
+
   print(value: unknown): string {
     if (!isContainer(value)) return stringify(value);
     const origin = this.origins.get(value);
     const source = this.sourceOf(origin ?? value);
     if (!source) return this.printNew(value);
     if (!origin) return source.text.slice(source.start, source.end);
-    const children = this.open(origin, source);
-    const members = Array.isArray(value)
-      ? this.printElements(value, origin as unknown[], source.text, children)
-      : this.printMembers(value, origin as JsonObject, source.text, children);
-    return enclose(members, source, children);
+    return Array.isArray(value)
+      ? this.printElements(value, origin as unknown[], source)
+      : this.printMembers(value, origin as JsonObject, source);
   }
 
   /** How far into its root's text a path leads. */
@@ -68,30 +73,40 @@ export class Splicer {
     return `{${members.map(([key, child]) => `${stringify(key)}:${this.print(child)}`).join(',')}}`;
   }
 
-  private printElements(array: unknown[], origin: unknown[], text: string, children: Child[]): Member[] {
-    const places = new Map(origin.map((element, index) => [element, index]));
-    return array.map((element, index) => {
-      const original = isContainer(element) ? (this.origins.get(element) ?? element) : element;
-      const from = Object.is(origin[index], original) ? index : places.get(original);
-      const child = from === undefined || isContainer(element) ? undefined : children[from];
-      return { from, text: child ? text.slice(child.start, child.end) : this.print(element) };
+  private printElements(array: unknown[], origin: unknown[], source: SourceText): string {
+    const enclosure = new Enclosure(source);
+    const places = lazy(() => {
+      const found = new Map<unknown, number>();
+      for (let index = 0; index < origin.length; index++) found.set(origin[index], index);
+      return found;
     });
+    let next = 0;
+    array.forEach((element, index) => {
+      const original = originOf(element, this.origins);
+      const guess = isContainer(element) ? next : index;
+      const from = Object.is(origin[guess], original) ? guess : places().get(original);
+      const child = from === undefined ? undefined : childrenIn(source)[from];
+      if (from !== undefined) next = from + 1;
+      if (from !== undefined && Object.is(original, element)) enclosure.keep(from);
+      else {
+        if (child) this.note(original, source, child);
+        enclosure.add(this.print(element), from);
+      }
+    });
+    return enclosure.close();
   }
 
-  private printMembers(object: JsonObject, origin: JsonObject, text: string, children: Child[]): Member[] {
-    const members: Member[] = [];
-    children.forEach(({ key = '', start, valueStart, end }, from) => {
+  private printMembers(object: JsonObject, origin: JsonObject, source: SourceText): string {
+    const enclosure = new Enclosure(source);
+    this.open(origin, source).forEach(({ key = '', start, valueStart }, from) => {
       if (!Object.hasOwn(object, key)) return;
-      const same = Object.is(object[key], origin[key]);
-      members.push({
-        from,
-        text: same ? text.slice(start, end) : text.slice(start, valueStart) + this.print(object[key]),
-      });
+      if (Object.is(object[key], origin[key])) enclosure.keep(from);
+      else enclosure.add(source.text.slice(start, valueStart) + this.print(object[key]), from);
     });
     for (const [key, child] of Object.entries(object)) {
-      if (!Object.hasOwn(origin, key)) members.push({ text: `${stringify(key)}:${this.print(child)}` });
+      if (!Object.hasOwn(origin, key)) enclosure.add(`${stringify(key)}:${this.print(child)}`);
     }
-    return members;
+    return enclosure.close();
   }
 
   private sourceOf(container: object): SourceText | undefined {
@@ -113,40 +128,77 @@ export class Splicer {
   }
 
   private open(container: object, source: SourceText): Child[] {
-    const { text, start, opened } = source;
-    source.children ??= childrenOf(text, start);
-    if (opened) return source.children;
+    const children = childrenIn(source);
+    if (source.opened) return children;
     source.opened = true;
-    source.children.forEach(({ key, valueStart, end, elements }, index) => {
-      const child = (container as JsonObject)[key ?? index];
-      if (isContainer(child))
-        this.sources.set(child, { text, start: valueStart, end, children: elements, opened: false });
+    children.forEach((child, index) => {
+      this.note((container as JsonObject)[child.key ?? index], source, child);
     });
-    return source.children;
+    return children;
+  }
+
+  private note(value: unknown, { text }: SourceText, { valueStart, end, elements }: Child): void {
+    if (isContainer(value))
+      this.sources.set(value, { text, start: valueStart, end, children: elements, opened: false });
   }
 }
 
-interface Member {
-  text: string;
-  /** The member's index among the original children. */
-  from?: number;
+function childrenIn(source: SourceText): Child[] {
+  source.children ??= childrenOf(source.text, source.start);
+  return source.children;
 }
 
-/** Puts the original brackets, commas and spacing around the members. */
-function enclose(members: Member[], { text, start, end }: SourceText, children: Child[]): string {
-  const first = children[0];
-  const last = children.at(-1);
-  if (!first || !last || members.length === 0) {
-    return text[start] + members.map((member) => member.text).join(',') + text[end - 1];
+/**
+ * Puts the original brackets, commas and spacing around members. It concatenates, which copies nothing until the text
+ * is used, and takes a run of untouched members as one slice.
+ */
+class Enclosure {
+  private text = '';
+  private count = 0;
+  /** The run of original children that has yet to be added to the text. */
+  private run?: { start: number; last: number };
+
+  constructor(private readonly source: SourceText) {}
+
+  /** Adds one of the original children as it is. */
+  keep(index: number): void {
+    if (this.run?.last === index - 1) this.run.last = index;
+    else {
+      this.add('', index);
+      this.run = { start: (childrenIn(this.source)[index] as Child).start, last: index };
+    }
   }
-  const opening = text.slice(start, first.start);
-  const gapBefore = (index = 0): string | undefined => {
-    const [previous, child] = [children[index - 1], children[index]];
-    return previous && child && text.slice(previous.end, child.start);
-  };
-  const usualGap = gapBefore(1) ?? `,${opening.slice(1)}`;
-  const body = members.map((member, index) => (index === 0 ? '' : (gapBefore(member.from) ?? usualGap)) + member.text);
-  return opening + body.join('') + text.slice(last.end, end);
+
+  /** `from` is the member's index among the original children. */
+  add(member: string, from = 0): void {
+    this.endRun();
+    if (this.count++ > 0) this.text += this.gapBefore(from) ?? this.gapBefore(1) ?? `,${this.opening().slice(1)}`;
+    this.text += member;
+  }
+
+  close(): string {
+    const { text, start, end } = this.source;
+    const last = childrenIn(this.source).at(-1);
+    this.endRun();
+    if (!last || this.count === 0) return text.charAt(start) + this.text + text.charAt(end - 1);
+    return this.opening() + this.text + text.slice(last.end, end);
+  }
+
+  private endRun(): void {
+    if (this.run) this.text += this.source.text.slice(this.run.start, childrenIn(this.source)[this.run.last]?.end);
+    this.run = undefined;
+  }
+
+  private opening(): string {
+    const { text, start } = this.source;
+    return text.slice(start, childrenIn(this.source)[0]?.start ?? start + 1);
+  }
+
+  private gapBefore(index: number): string | undefined {
+    const children = childrenIn(this.source);
+    const [previous, child] = [index > 0 ? children[index - 1] : undefined, children[index]];
+    return previous && child && this.source.text.slice(previous.end, child.start);
+  }
 }
 
 function parentsIn(roots: Iterable<unknown>): Map<object, object> {

@@ -1,6 +1,6 @@
 /** Turns edits into changes to the JSON value, and asks the format's writer for whatever is new. */
 
-import { type Change, insert, type Origins, patch, remove, set } from '../json/patch.js';
+import { type Change, insert, type Origins, originOf, patch, remove, set } from '../json/patch.js';
 import { type JsonObject, type Path, valueAt } from '../json/value.js';
 import { append } from '../util/collections.js';
 import { type Edit, isPart, messageOf, type NewContent } from './edits.js';
@@ -35,33 +35,40 @@ export function applyEdits(
 /** Puts edited messages back into the list they came from. Entries that are not messages stay where they are. */
 export function storeList(transcript: Transcript, sequence: readonly Placed[], origins: Origins): unknown {
   const { root, list, inner, messages } = transcript;
-  const slotOf = (message: Message): Path => message.path.slice(0, list.length + 1);
-  const changes: Change[] = [];
-  const staying = new Set<Message>();
-  // A new or moved message goes directly after the one before it.
-  let next = Number(messages[0]?.path[list.length] ?? 0);
+  const slotOf = ({ path }: Message): number => Number(path[list.length]);
+  const entries = valueAt(root, list);
+  // A prompt that is given as one string lies in no list, and its `raw` is the whole body.
+  if (!Array.isArray(entries)) return sequence.find(({ source }) => source)?.raw ?? root;
+  const isMessage = new Uint8Array(entries.length);
+  for (const message of messages) isMessage[slotOf(message)] = 1;
+  const stored: unknown[] = [];
+  let next = 0;
+  const keepOthersBefore = (end: number): void => {
+    for (; next < end; next++) if (!isMessage[next]) stored.push(entries[next]);
+  };
 
+  // A new or moved message goes directly after the one before it.
+  keepOthersBefore(messages[0] ? slotOf(messages[0]) : 0);
   for (const { raw, source, moved } of sequence) {
-    if (source && !moved) {
-      staying.add(source);
-      if (raw !== source.raw) changes.push(set(source.path, raw));
-      next = Number(source.path[list.length]) + 1;
-    } else {
-      const entry = source
-        ? patch(valueAt(root, slotOf(source)), [set(inner, raw)], origins)
-        : inner.reduceRight((held: unknown, key) => ({ [key]: held }), raw);
-      changes.push(insert([...list, next], entry));
+    if (!source) stored.push(inner.reduceRight((held: unknown, key) => ({ [key]: held }), raw));
+    else {
+      const slot = slotOf(source);
+      if (!moved) keepOthersBefore(slot);
+      stored.push(raw === source.raw ? entries[slot] : patch(entries[slot], [set(inner, raw)], origins));
     }
   }
-  for (const message of messages) if (!staying.has(message)) changes.push(remove(slotOf(message)));
-  return patch(root, changes, origins);
+  keepOthersBefore(entries.length);
+  origins.set(stored, originOf(entries, origins));
+  return patch(root, [set(list, stored)], origins);
 }
 
 class EditApplier {
   readonly rootChanges: Change[] = [];
   private readonly write: Writer;
   private readonly changes = new Map<Message, Change[]>();
-  private readonly dropped = new Set<Part | Message>();
+  private readonly droppedParts = new Set<Part>();
+  /** Holds 1 at the index of each message that leaves its place. A set of most of a long history would be far larger. */
+  private readonly leaving: Uint8Array;
   /** Messages that gain a block, and so stay even if all their parts leave. */
   private readonly refilled = new Set<Message>();
   /** By index, the new and moved messages that go before the message there. */
@@ -74,6 +81,7 @@ class EditApplier {
     private readonly pairing: Pairing,
   ) {
     this.write = writerOf(transcript);
+    this.leaving = new Uint8Array(transcript.messages.length);
   }
 
   take(edit: Edit): void {
@@ -141,9 +149,9 @@ class EditApplier {
   }
 
   private isGone(message: Message): boolean {
-    if (this.dropped.has(message)) return true;
+    if (this.leaving[message.index]) return true;
     const { parts } = message;
-    return parts.length > 0 && parts.every((part) => this.dropped.has(part)) && !this.refilled.has(message);
+    return parts.length > 0 && parts.every((part) => this.droppedParts.has(part)) && !this.refilled.has(message);
   }
 
   private change(target: Part | Message | undefined, changes: Change[]): void {
@@ -155,14 +163,15 @@ class EditApplier {
   }
 
   private drop(target: Part | Message): void {
-    this.dropped.add(target);
-    if (!isPart(target)) return;
-    if (target.path.length === 0) this.dropped.add(target.message);
-    else this.change(target, [target.path, ...(target.copies ?? []), ...(target.markers ?? [])].map(remove));
+    if (!isPart(target) || target.path.length === 0) this.leaving[messageOf(target).index] = 1;
+    else {
+      this.droppedParts.add(target);
+      this.change(target, [target.path, ...(target.copies ?? []), ...(target.markers ?? [])].map(remove));
+    }
   }
 
   private moveMessage(message: Message, before: number): void {
-    this.dropped.add(message);
+    this.leaving[message.index] = 1;
     append(this.arriving, before, { raw: message.raw, source: message, moved: true });
   }
 
@@ -203,7 +212,7 @@ class EditApplier {
       return;
     }
     const blocks = arrivals.map(({ raw }) => raw);
-    const opening = next?.role === resultRole && !this.dropped.has(next) ? next.parts[0] : undefined;
+    const opening = next?.role === resultRole && !this.leaving[next.index] ? next.parts[0] : undefined;
     const whole = arrivals.length === 1 ? arrivals[0]?.moved?.message : undefined;
     if (anchor && isBlock(anchor)) this.insertAmongResults(turn, anchor);
     else if (opening && isBlock(opening) && (resultsShareMessage || next?.parts.some(isResult))) {

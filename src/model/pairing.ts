@@ -1,6 +1,6 @@
 /** Which result answers which call. Every command takes that from here. */
 
-import { groupBy } from '../util/collections.js';
+import { getOrCreate, groupBy, withItem } from '../util/collections.js';
 import type { Turns } from './format.js';
 import type { Call, Message, Part, Result, Transcript } from './transcript.js';
 
@@ -9,8 +9,8 @@ export interface Turn {
   index: number;
   first: Message;
   last: Message;
-  parts: Part[];
-  exchanges: Exchange[];
+  parts: readonly Part[];
+  exchanges: readonly Exchange[];
 }
 
 export interface Exchange {
@@ -40,7 +40,7 @@ interface Leftover {
   run: Turn | undefined;
 }
 
-const NONE: readonly Result[] = Object.freeze([]);
+const NONE: readonly never[] = [];
 
 export function pair(transcript: Transcript): Pairing {
   const layout = transcript.format.turns;
@@ -53,7 +53,7 @@ export function pair(transcript: Transcript): Pairing {
   let run: Turn | undefined;
 
   const beginTurn = (message: Message): Turn => {
-    const begun = { index: pairing.turns.length, first: message, last: message, parts: [], exchanges: [] };
+    const begun = { index: pairing.turns.length, first: message, last: message, parts: NONE, exchanges: NONE };
     pairing.turns.push(begun);
     return begun;
   };
@@ -76,12 +76,12 @@ export function pair(transcript: Transcript): Pairing {
 
     for (const part of message.parts) {
       if (speaking && part.opensStep && turn?.parts.length) turn = beginTurn(message);
-      if (speaking && part.kind !== 'result') turn?.parts.push(part);
+      if (speaking && turn && part.kind !== 'result') turn.parts = withPart(turn.parts, part);
       if (part.kind === 'call') {
         if (!turn || turn.last !== message) turn = run = beginTurn(message);
         const exchange = { call: part, turn, result: undefined, adjacent: false, updates: NONE, duplicates: NONE };
         pairing.exchanges.push(exchange);
-        turn.exchanges.push(exchange);
+        turn.exchanges = withItem(turn.exchanges, exchange);
         byId.add(exchange);
         calling = turn;
       } else if (part.kind === 'result') {
@@ -95,6 +95,12 @@ export function pair(transcript: Transcript): Pairing {
 
   if (leftovers.length > 0) pairing.orphans = matchLeftovers(leftovers, pairing.exchanges, layout);
   return pairing;
+}
+
+/** Returns a list with one more part. Most turns and units are one message with one part, and borrow its list. */
+export function withPart(parts: readonly Part[], part: Part): readonly Part[] {
+  const own = part.message.parts;
+  return parts.length === 0 && own.length === 1 ? own : withItem(parts, part);
 }
 
 /** Every result that belongs to an exchange. */
@@ -115,8 +121,7 @@ function attach(exchange: Exchange, result: Result, run: Turn | undefined): void
     return;
   }
   const list = isOpen(exchange) ? 'updates' : 'duplicates';
-  if (exchange[list] === NONE) exchange[list] = [];
-  (exchange[list] as Result[]).push(result);
+  exchange[list] = withItem(exchange[list], result);
 }
 
 /** The second pass: matches what is left where only one match is possible, and returns the rest. */
@@ -191,32 +196,34 @@ class Queue {
 
 /** An id is unique within a turn only, so each id has a queue for every turn that used it. */
 class OpenCalls {
-  private readonly uses = new Map<string, { queues: Queue[]; latest: Exchange }>();
+  private readonly latest = new Map<string, Exchange>();
+  /** Only an id that several calls have needs queues. */
+  private readonly reused = new Map<string, Queue[]>();
 
   add(exchange: Exchange): void {
     const { id } = exchange.call;
     if (id === undefined) return;
-    const use = this.uses.get(id);
-    if (!use) {
-      this.uses.set(id, { queues: [new Queue([exchange])], latest: exchange });
-      return;
-    }
-    const queue = use.latest.turn === exchange.turn ? use.queues.at(-1) : undefined;
-    if (queue?.exchanges.at(-1) === use.latest) queue.exchanges.push(exchange);
-    else use.queues.push(new Queue([exchange]));
-    use.latest = exchange;
+    const latest = this.latest.get(id);
+    this.latest.set(id, exchange);
+    if (!latest) return;
+    const queues = getOrCreate(this.reused, id, () => [new Queue([latest])]);
+    const queue = latest.turn === exchange.turn ? queues.at(-1) : undefined;
+    if (queue?.exchanges.at(-1) === latest) queue.exchanges.push(exchange);
+    else queues.push(new Queue([exchange]));
   }
 
   /** The first open call of the nearest turn that has one; failing that, the call that this result repeats. */
   match(result: Result, id: string): Exchange | undefined {
-    const use = this.uses.get(id);
-    if (!use || Boolean(use.latest.call.server) !== Boolean(result.server)) return undefined;
-    for (let queue = use.queues.at(-1); queue; queue = use.queues.at(-1)) {
+    const latest = this.latest.get(id);
+    if (!latest || Boolean(latest.call.server) !== Boolean(result.server)) return undefined;
+    const queues = this.reused.get(id);
+    if (!queues) return id !== '' || isOpen(latest) ? latest : undefined;
+    for (let queue = queues.at(-1); queue; queue = queues.at(-1)) {
       const exchange = queue.firstOpen();
       if (exchange) return exchange;
-      use.queues.pop();
+      queues.pop();
     }
-    return id === '' ? undefined : use.latest;
+    return id === '' ? undefined : latest;
   }
 }
 
@@ -231,9 +238,10 @@ class UnnamedMatcher {
     if (turn !== this.turn || !this.queues) {
       this.turn = turn;
       this.seen = 0;
-      this.queues = new Map([[undefined, new Queue(turn.exchanges)]]);
+      this.queues = new Map([[undefined, new Queue([])]]);
     }
     for (const exchange of turn.exchanges.slice(this.seen)) {
+      this.queues.get(undefined)?.exchanges.push(exchange);
       const queue = this.queues.get(exchange.call.name);
       if (queue) queue.exchanges.push(exchange);
       else this.queues.set(exchange.call.name, new Queue([exchange]));

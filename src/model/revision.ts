@@ -36,13 +36,19 @@ export class Revision {
   private paired?: Pairing;
 
   private constructor(
-    readonly transcript: Transcript,
+    /** After `release`, this is the function that reads the transcript again. */
+    private held: Transcript | (() => Transcript),
     private readonly input: Input,
     readonly steps: readonly Step[],
   ) {}
 
   static of(transcript: Transcript, locate: Locator = byPointer, origins: Origins = new Map()): Revision {
     return new Revision(transcript, { transcript, locate, origins }, []);
+  }
+
+  get transcript(): Transcript {
+    if (typeof this.held === 'function') this.held = this.held();
+    return this.held;
   }
 
   get pairing(): Pairing {
@@ -62,12 +68,19 @@ export class Revision {
   /** The revision that these edits lead to. This one stays as it is. `reason` serves edits that give none. */
   apply(asked: readonly Edit[], reason: string): Revision {
     if (asked.length === 0) return this;
-    const { format, list, inner, inPlace, purpose } = this.transcript;
     const edits = asked.concat(writerOf(this.transcript).followUpEdits?.(asked, this.transcript) ?? []);
     const root = applyEdits(this.transcript, this.pairing, edits, this.origins);
-    const transcript = format.read({ root, list, inner, inPlace });
-    transcript.purpose = purpose;
-    return new Revision(transcript, this.input, [...this.steps, { revision: this, edits, reason }]);
+    const steps = [...this.steps, { revision: this, edits, reason }];
+    return new Revision(readerOf({ ...this.transcript, root }), this.input, steps);
+  }
+
+  /**
+   * Lets go of what can be worked out again. Later revisions keep this one among their steps, so a repair would
+   * otherwise hold a transcript for each of its passes. Parts that were taken from it before are no longer its own.
+   */
+  release(): void {
+    this.paired = undefined;
+    if (this.steps.length > 0 && typeof this.held !== 'function') this.held = readerOf(this.held);
   }
 
   /** The same value, with the same history of edits, read as another format or dialect. */
@@ -122,6 +135,10 @@ export class Revision {
     }
     return this.original.messages[0]?.path ?? [];
   }
+}
+
+function readerOf({ format, root, list, inner, inPlace, purpose }: Transcript): () => Transcript {
+  return () => Object.assign(format.read({ root, list, inner, inPlace }), { purpose });
 }
 
 const byPointer: Locator = (path) => ({ path: pointerOf(path) });

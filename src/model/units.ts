@@ -1,65 +1,74 @@
 /** A unit is what can only be kept or dropped whole. Whatever chooses among units cannot part a call from its result. */
+import { withItem } from '../util/collections.js';
 import { drop, type Edit } from './edits.js';
 import { isFromPerson } from './notes.js';
-import { type Pairing, resultsOf, type Turn } from './pairing.js';
+import { type Pairing, resultsOf, type Turn, withPart } from './pairing.js';
 import { textCallsIn } from './text-calls.js';
 import type { Message, Part, Transcript } from './transcript.js';
 
 /** `user` is what a person wrote, `exchange` an assistant turn with its calls and their results. */
 export type UnitKind = 'system' | 'user' | 'exchange' | 'assistant' | 'other';
 
-export interface Unit {
-  index: number;
-  kind: UnitKind;
-  parts: Part[];
-  /** The messages that it has parts in. One message may serve several units. */
-  messages: Message[];
-  turn?: Turn;
+export class Unit {
+  parts: readonly Part[] = NONE;
   /** The units without which it cannot stay, starting with the question that it answers. */
-  needs: Unit[];
+  needs: readonly Unit[] = NONE;
+
+  constructor(
+    readonly index: number,
+    public kind: UnitKind,
+    /** The message in which it begins. */
+    readonly first: Message,
+    readonly turn: Turn | undefined,
+  ) {}
+
+  /** The messages that it has parts in. One message may serve several units. */
+  get messages(): Message[] {
+    const messages = [this.first];
+    for (const { message } of this.parts) if (message !== messages.at(-1)) messages.push(message);
+    return messages;
+  }
 }
+
+const NONE: readonly never[] = [];
 
 export function unitsOf(transcript: Transcript, pairing: Pairing): Unit[] {
   const units: Unit[] = [];
-  const turnOfPart = turnsByPart(pairing);
-  // An observation goes with the turn whose text called for it, as a result does.
-  for (const { part, observation } of textCallsIn(transcript, pairing)) {
-    const turn = turnOfPart.get(part);
-    if (turn && observation) for (const each of observation.parts) turnOfPart.set(each, turn);
-  }
+  const turnOf = turnFinder(transcript, pairing);
   const unitOfTurn: Unit[] = [];
   const unitOfCall = new Map<string | undefined, Unit>();
   const unitOfOther = new Map<Part | undefined, Unit>();
-  let question: Unit | undefined;
+  /** Holds the latest question, if there is one. The units that need nothing else share this list. */
+  let question: readonly Unit[] = NONE;
 
-  const begin = (kind: UnitKind, turn?: Turn): Unit => {
-    const unit: Unit = { index: units.length, kind, parts: [], messages: [], turn, needs: [] };
+  const begin = (kind: UnitKind, message: Message, turn?: Turn): Unit => {
+    const unit = new Unit(units.length, kind, message, turn);
     units.push(unit);
-    if (kind === 'user') question = unit;
+    if (kind === 'user') question = [unit];
+    else if (kind !== 'system') unit.needs = question;
     return unit;
   };
-  const join = (unit: Unit, message: Message): void => {
-    if (unit.messages.at(-1) === message) return;
-    unit.messages.push(message);
-    if (question && question !== unit && unit.kind !== 'system') need(unit, question);
+  const join = (unit: Unit, part: Part): void => {
+    const [asked] = question;
+    const goesOn = part.message !== (unit.parts.at(-1)?.message ?? unit.first);
+    if (goesOn && asked && asked !== unit && unit.kind !== 'system') need(unit, asked);
+    unit.parts = withPart(unit.parts, part);
   };
 
   for (const message of transcript.messages) {
-    let rest = message.parts.length === 0 ? begin(kindOf(message)) : undefined;
-    if (rest) join(rest, message);
+    let rest = message.parts.length === 0 ? begin(kindOf(message), message) : undefined;
     // Whatever else a tool message holds goes with its results.
-    const result = message.role === 'tool' ? message.parts.find((part) => turnOfPart.has(part)) : undefined;
+    const result = message.role === 'tool' ? message.parts.find(turnOf) : undefined;
     for (const part of message.parts) {
-      const turn = turnOfPart.get(part) ?? (result && !part.refersTo ? turnOfPart.get(result) : undefined);
+      const turn = turnOf(part) ?? (result && !part.refersTo ? turnOf(result) : undefined);
       const referred = part.refersTo === undefined ? undefined : unitOfCall.get(part.refersTo);
       let unit: Unit;
       if (turn) {
-        unitOfTurn[turn.index] ??= begin(turn.exchanges.length > 0 ? 'exchange' : 'assistant', turn);
+        unitOfTurn[turn.index] ??= begin(turn.exchanges.length > 0 ? 'exchange' : 'assistant', message, turn);
         unit = unitOfTurn[turn.index] as Unit;
       } else if (referred && part.kind === 'other') unit = referred;
-      else unit = rest ??= unitOfOther.get(part.goesWith) ?? begin(kindOf(message));
-      unit.parts.push(part);
-      join(unit, message);
+      else unit = rest ??= unitOfOther.get(part.goesWith) ?? begin(kindOf(message), message);
+      join(unit, part);
       if (turn && message.role !== 'assistant') unit.kind = 'exchange';
       if (referred && referred !== unit) need(unit, referred);
       if (part.kind === 'call') unitOfCall.set(part.id, unit);
@@ -91,17 +100,32 @@ export function dropAllBut(kept: readonly Unit[], { messages }: Transcript): Edi
 
 /** Makes `unit` stay only together with `other`. */
 export function need(unit: Unit, other: Unit): void {
-  if (unit.needs.at(-1) !== other) unit.needs.push(other);
+  if (unit.needs.at(-1) !== other) unit.needs = withItem(unit.needs, other);
 }
 
-function turnsByPart({ turns }: Pairing): Map<Part, Turn> {
-  const byPart = new Map<Part, Turn>();
-  for (const turn of turns) {
-    for (const part of turn.parts) byPart.set(part, turn);
-    for (const exchange of turn.exchanges)
-      for (const part of [exchange.call, ...resultsOf(exchange)]) byPart.set(part, turn);
+/** Returns a function that gives the turn to which a part belongs, if any. */
+function turnFinder(transcript: Transcript, pairing: Pairing): (part: Part) => Turn | undefined {
+  // Nearly every message lies in one turn as a whole, and a list of those takes a sixth of the memory of a map.
+  const ofMessage = new Array<Turn | undefined>(transcript.messages.length);
+  const ofPart = new Map<Part, Turn>();
+  const turnOf = (part: Part): Turn | undefined =>
+    part.message.parts.length === 1 ? ofMessage[part.message.index] : ofPart.get(part);
+  const note = (parts: readonly Part[], turn: Turn): void => {
+    for (const part of parts) {
+      if (part.message.parts.length === 1) ofMessage[part.message.index] = turn;
+      else ofPart.set(part, turn);
+    }
+  };
+  for (const turn of pairing.turns) {
+    note(turn.parts, turn);
+    for (const exchange of turn.exchanges) note([exchange.call, ...resultsOf(exchange)], turn);
   }
-  return byPart;
+  // An observation goes with the turn whose text called for it, as a result does.
+  for (const { part, observation } of textCallsIn(transcript, pairing)) {
+    const turn = turnOf(part);
+    if (turn && observation) note(observation.parts, turn);
+  }
+  return turnOf;
 }
 
 function kindOf(message: Message): UnitKind {

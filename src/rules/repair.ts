@@ -23,17 +23,28 @@ export function wantsRepair(fault: RatedFault, options: Context): boolean {
 export function applyFixes(start: Revision, options: Context, wanted: (fault: RatedFault) => boolean): Repaired {
   let revision = start;
   for (let pass = 0; ; pass++) {
-    const faults = runRules(revision, options);
-    const first = faults.find(wanted);
-    const next = first
-      ? revision.apply(
-          faults.flatMap((fault) => (fault.check === first.check && wanted(fault) && fault.fix?.()) || []),
-          first.check.rule.name,
-        )
-      : stripStaleReasoning(revision, options);
-    if (next === revision || pass === MAX_PASSES) return { revision, faults };
-    revision = next;
+    const outcome = passOver(revision, options, wanted, pass === MAX_PASSES);
+    if ('faults' in outcome) return outcome;
+    // The caller may hold parts of the revision that it gave. Of the input, only the pairing is let go.
+    if (revision !== start || start.steps.length === 0) revision.release();
+    revision = outcome;
   }
+}
+
+/** Returns the next revision, or the outcome if there is none. Its faults end with it, as they take much memory. */
+function passOver(
+  revision: Revision,
+  options: Context,
+  wanted: (fault: RatedFault) => boolean,
+  isLast: boolean,
+): Revision | Repaired {
+  const faults = runRules(revision, options);
+  if (isLast) return { revision, faults };
+  const check = faults.find(wanted)?.check;
+  const edits = check ? faults.flatMap((fault) => (fault.check === check && wanted(fault) && fault.fix?.()) || []) : [];
+  if (check && edits.length > 0) return revision.apply(edits, check.rule.name);
+  const next = check ? revision : stripStaleReasoning(revision, options);
+  return next === revision ? { revision, faults } : next;
 }
 
 /** `original` is what the reasoning was signed for, if the input had been edited before it was read. */

@@ -11,6 +11,16 @@ export function append<K, T>(lists: Map<K, T[]>, key: K, item: T): void {
   else lists.set(key, [item]);
 }
 
+/**
+ * Returns the list with one more item. `push` reserves room for 16 more, which triples the size of the many lists that
+ * stay short, so those are copied. A list of under two items is never changed, and may therefore be shared.
+ */
+export function withItem<T>(list: readonly T[], item: T): readonly T[] {
+  if (list.length < 2) return list.length === 0 ? [item] : [list[0] as T, item];
+  (list as T[]).push(item);
+  return list;
+}
+
 /** Returns the value that a map holds under a key. If there is none yet, it makes one and stores it. */
 export function getOrCreate<K, V>(map: Store<K, V>, key: K, make: (key: K) => NoInfer<V>): V {
   let value = map.get(key);

@@ -10,6 +10,7 @@ import {
   type Role,
   type Transcript,
 } from '../../model/transcript.js';
+import { compactor, ListedMessage, LONG_HISTORY } from './compact.js';
 import { readContent } from './content.js';
 import { accountFor } from './fields.js';
 import { accountForMisplaced } from './misplaced.js';
@@ -45,15 +46,15 @@ export function readMessages(
   roleOf: (raw: JsonObject) => Role | undefined,
   readParts: (message: Message) => void,
 ): Message[] {
-  const { list, inner } = ref;
-  const key = list.length === 1 && inner.length === 0 ? list[0] : undefined;
+  const entries = entriesOf(ref);
+  const compact = entries.length > LONG_HISTORY ? compactor() : undefined;
   const messages: Message[] = [];
-  entriesOf(ref).forEach((raw, slot) => {
+  entries.forEach((raw, slot) => {
     const role = isObject(raw) ? roleOf(raw) : undefined;
     if (!role) return;
-    const path = key === undefined ? [...list, slot, ...inner] : [key, slot];
-    const message = newMessage(messages.length, role, path, raw as JsonObject);
+    const message = new ListedMessage(messages.length, role, raw as JsonObject, ref, slot);
     readParts(message);
+    compact?.(message);
     messages.push(message);
   });
   return messages;

@@ -89,8 +89,7 @@ export class UnitSelector {
     const candidates = newest < this.units.length - 1 ? units.filter(({ index }) => index <= newest) : units;
     const pinned = this.pins.among(candidates);
     const clearable = this.clearableIn(candidates, pinned);
-    const views = candidates.slice(0, offered).map((unit) => this.costs.view(unit));
-    const preferred = [...this.preference.order(views, this.budget)].flatMap(({ index }) => this.units[index] ?? []);
+    const preferred = this.preference.order(candidates.slice(0, offered), this.budget, (unit) => this.costs.view(unit));
 
     const select = (staleFrom: number): Selection => {
       const selection = this.open(staleFrom, new Set(clearable), newest);

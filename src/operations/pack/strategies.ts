@@ -1,6 +1,6 @@
 /** A strategy only says which units it would rather keep. The packer takes them, with what they need, while they fit. */
 
-import type { UnitKind } from '../../model/units.js';
+import type { Unit, UnitKind } from '../../model/units.js';
 import { ConvopackError } from '../../util/errors.js';
 
 /** What a strategy sees of a unit. It never sees messages, so it cannot part a pair. */
@@ -21,7 +21,7 @@ export type Strategy = (units: readonly UnitView[], budget: number) => Iterable<
 export type Score = (unit: UnitView) => number;
 
 export interface Preference {
-  order: Strategy;
+  order(units: readonly Unit[], budget: number, viewOf: (unit: Unit) => UnitView): readonly Unit[];
   /** Nothing is taken after the first unit that does not fit, so that what is kept has no holes. */
   unbroken: boolean;
   /** It keeps the start of the history, so new units never take the place of old ones. */
@@ -34,11 +34,11 @@ const STRATEGIES = {
   recency: (): Preference => ({ order: (units) => units.toReversed(), unbroken: true }),
   'first-fit': (): Preference => ({ order: (units) => units, unbroken: true, keepsStart: true }),
   importance: (score: Score = ({ kind }) => RANKS[kind]): Preference => ({
-    order: (units) =>
-      units
-        .map((unit) => ({ unit, score: score(unit) }))
-        .sort((a, b) => b.score - a.score || b.unit.index - a.unit.index)
-        .map(({ unit }) => unit),
+    order(units, _, viewOf) {
+      const scores = Float64Array.from(units, (unit) => score(viewOf(unit)));
+      const places = [...units.keys()].sort((a, b) => (scores[b] as number) - (scores[a] as number) || b - a);
+      return places.map((place) => units[place] as Unit);
+    },
     unbroken: false,
   }),
 };
@@ -52,11 +52,13 @@ export function preferenceOf(strategy: StrategyName | Strategy | undefined, scor
 }
 
 /** Makes a caller's strategy fail clearly if it returns anything but units, as an `async` function does. */
-function checked(strategy: Strategy): Strategy {
-  return (units, budget) => {
-    const chosen = strategy(units, budget);
+function checked(strategy: Strategy): Preference['order'] {
+  return (units, budget, viewOf) => {
+    const chosen = strategy(units.map(viewOf), budget);
     const list = typeof chosen?.[Symbol.iterator] === 'function' ? [...chosen] : undefined;
-    if (list?.every((unit) => typeof unit?.index === 'number')) return list;
+    const byIndex = new Map(units.map((unit) => [unit.index, unit]));
+    if (list?.every((unit) => typeof unit?.index === 'number'))
+      return list.flatMap(({ index }) => byIndex.get(index) ?? []);
     throw new ConvopackError('a strategy must return some of the units that it is given', { code: 'INVALID_OPTION' });
   };
 }
