@@ -5,6 +5,7 @@ import type { Edit } from '../../model/edits.js';
 import type { Revision, Step } from '../../model/revision.js';
 import { loopsIn } from '../../policy/loops.js';
 import type { Repaired } from '../../rules/repair.js';
+import { isUnchecked } from '../../rules/validate.js';
 import { overheadOf } from '../../tokens/overhead.js';
 import { repair } from '../repair.js';
 import { dropRounds } from './drop.js';
@@ -28,7 +29,8 @@ export function collapse(input: Revision, options: Context<CollapseOptions>): Co
   const folding: Step[] = [];
   let outcome = start;
   // A repair after folding can join turns or rename ids, and so leave more to fold.
-  for (;;) {
+  // An unread call may be a write between two reads, or the call of a result, so then nothing is folded.
+  while (!outcome.faults.some(isUnchecked)) {
     const folded = foldRepeats(outcome.revision, options, counter);
     if (folded === outcome.revision) break;
     folding.push(...folded.steps.slice(outcome.revision.steps.length));
