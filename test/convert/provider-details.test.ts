@@ -255,3 +255,10 @@ test('a response that is logged beside its request is said to be left out', () =
   expect(warningsFor({ response })).toEqual([expect.stringMatching(/under .?response.? were left out/)]);
   expect(warningsFor({ timing: { ms: 5 } })).toEqual([]);
 });
+
+test('a system message that repeats an earlier one is kept once, with an edit', () => {
+  const system = { role: 'system', content: 'Use knots.' };
+  const { output, edits } = convert([system, { ...system }, go], { to: 'anthropic' });
+  expect(output.system).toBe('Use knots.');
+  expect(edits).toMatchObject([{ reason: 'regrouped', path: '/1' }]);
+});

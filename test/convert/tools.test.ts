@@ -82,3 +82,16 @@ test('tools in a namespace or added by the history are defined once, and hosted 
     tool: 'web_search',
   });
 });
+
+test('properties beside a $ref are kept, and a strict setting is reported as left out', () => {
+  const parameters = {
+    $ref: '#/$defs/Place',
+    $defs: { Place: { properties: { port: { type: 'string' } }, required: ['port'] } },
+    properties: { day: { type: 'string' } },
+    required: ['day'],
+  };
+  const tools = [{ type: 'function', function: { name: 'tide', strict: true, parameters } }];
+  const { output, edits } = convert({ messages: [{ role: 'user', content: 'Go.' }], tools }, { to: 'anthropic' });
+  expect(output.tools[0].input_schema).toMatchObject({ properties: { port: {}, day: {} }, required: ['port', 'day'] });
+  expect(edits).toContainEqual(expect.objectContaining({ op: 'delete', path: '/tools/0/function/strict' }));
+});

@@ -113,8 +113,9 @@ class PortableBuilder {
     if (isLate && this.options.keepsLateSystem) this.speak('system', texts, message);
     else {
       if (isLate) this.log.add('move', 'late-system-message', message);
+      else if (texts.some((text) => this.system.has(text))) this.log.add('move', 'regrouped', message);
       for (const text of texts) {
-        // Clients repeat their instructions. The last saying is the one that holds.
+        // Clients repeat their instructions. Each text is kept once, in the place where it was last said.
         this.system.delete(text);
         this.system.add(text);
       }

@@ -52,9 +52,11 @@ export function parametersOf(given: unknown): Parameters {
   const { allOf, anyOf, oneOf, not, enum: choices, ...schema } = whole;
   if (![schema.type ?? 'object'].flat().includes('object')) return { schema: wrapping(whole), altered: true };
   const resolved = (branch: unknown): JsonObject => definitionOf(asObject(branch), whole);
-  const branches = [resolved(whole), ...COMBINATORS.flatMap((key) => asArray(whole[key]).map(resolved))];
+  const branches = [resolved(whole), whole, ...COMBINATORS.flatMap((key) => asArray(whole[key]).map(resolved))];
   const properties = Object.fromEntries(branches.flatMap((branch) => Object.entries(asObject(branch.properties))));
-  const required = [whole, ...asArray(allOf)].flatMap((branch) => asArray(resolved(branch).required));
+  const required = [resolved(whole), whole, ...asArray(allOf).map(resolved)].flatMap((branch) =>
+    asArray(branch.required),
+  );
   const { $ref, ...rest } = schema;
   return {
     schema: { ...rest, type: 'object', properties, ...(required.length > 0 && { required: [...new Set(required)] }) },

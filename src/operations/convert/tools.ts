@@ -2,6 +2,7 @@
 
 import { definitionsIn, isFreeform } from '../../formats/kit/tools.js';
 import { stringify } from '../../json/text.js';
+import { findField } from '../../json/value.js';
 import type { Tool } from '../../model/request.js';
 import type { Revision } from '../../model/revision.js';
 import type { TargetName } from '../../model/target.js';
@@ -56,6 +57,9 @@ export function toolsOf({ transcript }: Revision, nameOf: Namer, log: Conversion
       continue;
     }
     if (altered) log.addField('replace', 'tool-schema', path, { tool });
+    // A strict tool must meet its own provider's limits on schemas, so the setting does not cross.
+    const strict = definition.strict && findField(definition.raw, 2, (_, key) => key === 'strict');
+    if (strict) log.addField('delete', 'foreign-field', [...path, ...strict], { tool });
     if (name !== tool) log.addField('rename', 'invalid-tool-name', path, { tool });
     tools.set(name, { name, ...(description && { description }), parameters: schema });
   }
