@@ -44,19 +44,21 @@ interface NodeStream {
 const isNodeStream = (sink: TrailSink | undefined): sink is TrailSink & NodeStream =>
   typeof sink === 'object' && 'on' in sink && typeof sink.on === 'function';
 
-/** Holds each stream's one warning. A stream may serve any number of collapsers, and gets a single listener. */
-const streamWarnings = new WeakMap<NodeStream, (error: unknown) => void>();
+type OnError = (error: unknown) => void;
 
-function warningOnce(): (error: unknown) => void {
+/** Holds each stream's one warning. A stream may serve any number of collapsers, and gets a single listener. */
+const streamWarnings = new WeakMap<NodeStream, OnError>();
+
+function warningOnce(failure = 'could not record an event, so the trail is incomplete'): OnError {
   let warned = false;
   return (error) => {
-    if (!warned) warn(`convopack could not record an event, so the trail is incomplete: ${error}`);
+    if (!warned) warn(`convopack ${failure}: ${error}`);
     warned = true;
   };
 }
 
 /** A Node stream reports a failed write as an `error` event, which ends the process unless something listens. */
-function warningFor(sink: TrailSink | undefined): (error: unknown) => void {
+function warningFor(sink: TrailSink | undefined): OnError {
   if (!isNodeStream(sink)) return warningOnce();
   return getOrCreate(streamWarnings, sink, () => {
     const onError = warningOnce();
@@ -71,7 +73,9 @@ export class Trail {
   private readonly run = lazy(randomId);
   private readonly timeOf = rememberingLast((time: number) => new Date(time).toISOString());
   private readonly hashScope = rememberingLast((scope: string) => (scope ? this.keyed(hashText(scope)) : undefined));
-  private readonly onError: (error: unknown) => void;
+  private readonly onError: OnError;
+  /** The listener has a warning of its own, so that its failure does not use up the one about the trail. */
+  private readonly onListenerError = warningOnce('called onLoop, and it failed');
   private events = 0;
   private lastHash = '';
 
@@ -118,7 +122,11 @@ export class Trail {
   loop(subject: Subject, fields: EventFields<'loop'>): void {
     const { onLoop } = this.options;
     this.record('loop', subject, fields);
-    if (onLoop) this.attempt(() => onLoop(this.event('loop', subject, { ...fields, cycle: [...fields.cycle] })));
+    if (onLoop)
+      this.attempt(
+        () => onLoop(this.event('loop', subject, { ...fields, cycle: [...fields.cycle] })),
+        this.onListenerError,
+      );
   }
 
   keyed(hash: string | undefined): string | undefined {
@@ -149,9 +157,9 @@ export class Trail {
   }
 
   /** Calls a sink or a listener. One that fails must neither cost a caller its result nor fail unseen. */
-  private attempt(send: () => unknown): boolean | Promise<boolean> {
+  private attempt(send: () => unknown, onError = this.onError): boolean | Promise<boolean> {
     const fail = (error: unknown): false => {
-      this.onError(error);
+      onError(error);
       return false;
     };
     try {

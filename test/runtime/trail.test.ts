@@ -146,3 +146,14 @@ describe('people can read it', async () => {
     expect([stdout, stderr]).toEqual([expect.stringContaining('Principal'), expect.stringContaining('was edited')]);
   });
 });
+
+test('a loop listener that fails is named in its warning, and the trail is not called incomplete', async () => {
+  const emit = vi.spyOn(process, 'emitWarning').mockImplementation(() => {});
+  const onLoop = () => Promise.reject(new Error('No pager.'));
+  const read = createCollapser({ onLoop }).wrap('read', async () => 'same');
+  for (let round = 0; round < 6; round++) await read();
+  await nextTurn();
+  expect(emit.mock.calls.map(([message]) => message)).toEqual([
+    expect.stringContaining('called onLoop, and it failed'),
+  ]);
+});
