@@ -54,7 +54,7 @@ function mayUseThis(fn: object): boolean {
 
 // Plain functions
 
-/** These may follow a wrapped function's own arguments, or be among the fields of its last. */
+/** These options may follow a wrapped function's own arguments, or be among the fields of its last. */
 export interface CallOptions {
   scope?: unknown;
   /** The id under which the transcript holds this call. */

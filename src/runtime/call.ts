@@ -1,4 +1,4 @@
-/** The terms of the engine. The adapters and the proxy each describe their calls in them. */
+/** The types in which the adapters and the proxy describe their calls to the engine. */
 
 import type { BatchResults, ToolRule } from '../model/policy.js';
 import type { Caller, ResultHashes, UnknownReason, Why } from '../model/trail.js';

@@ -33,7 +33,7 @@ interface Settings extends CommonSettings, ReportSettings, AuditSettings {
   report?: string[];
 }
 
-/** These could hide a finding, so a config file that merely lies in the working folder does not set them. */
+/** These options could hide a finding, so a config file that merely lies in the working folder does not set them. */
 const NARROWING = ['covers', 'rules', 'policy', 'path', 'quiet'];
 
 const EVIDENCE = { trail: 'a trail', spans: 'spans', copy: 'an earlier copy' };

@@ -34,7 +34,7 @@ const WORK = {
 
 export const isQuestion = (name: string): name is Question['name'] => Object.hasOwn(WORK, name);
 
-/** These are fixed when the gateway starts: one decides the policy, and the other may name a file. */
+/** These options are fixed when the gateway starts: one decides the policy, and the other may name a file. */
 const FIXED = /^(readOnly|tokenizer)$/;
 
 /** A query may set what a config file may and the library has, and so never a file or a command. */

@@ -6,7 +6,7 @@ import { isatty } from 'node:tty';
 import { hostAt } from '../../runtime/gateway/routes.js';
 import { ConvopackError } from '../../util/errors.js';
 
-/** A terminal sends these to the command itself, and many commands take a second Ctrl-C for "quit". */
+/** A terminal sends these signals to the command itself, and many commands take a second Ctrl-C for "quit". */
 const FROM_TERMINAL: readonly NodeJS.Signals[] = ['SIGINT', 'SIGQUIT'];
 const SIGNALS: readonly NodeJS.Signals[] = [...FROM_TERMINAL, 'SIGTERM', 'SIGHUP', 'SIGUSR2'];
 

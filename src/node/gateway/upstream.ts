@@ -5,7 +5,7 @@ import { urlToHttpOptions } from 'node:url';
 import type { HostName } from '../../model/target.js';
 import { hostAt } from '../../runtime/gateway/routes.js';
 
-/** These describe one connection, and not the message. The gateway has already answered an `expect`. */
+/** These headers describe one connection, and not the message. The gateway has already answered an `expect`. */
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-\w+|te|trailer|transfer-encoding|upgrade|host|expect)$/;
 const ABOUT_THE_BODY = /^content-(length|encoding)$/;
 
@@ -17,7 +17,7 @@ function endToEnd({ rawHeaders, headers }: IncomingMessage, without?: RegExp): s
   return rawHeaders.filter((_, index) => goesOn(rawHeaders[index - (index % 2)]?.toLowerCase()));
 }
 
-/** The body as it came, a new one, or with neither the request's own stream. */
+/** The body to send: the bytes as they came, or edited ones. With `undefined`, the request's own stream is piped on. */
 export type Payload = { original: Uint8Array } | { edited: Uint8Array } | undefined;
 
 export class Upstream {

@@ -77,7 +77,7 @@ function stretchesOf(revision: Revision): Revision[] {
   return stretches.reverse();
 }
 
-/** Records that end on the mark of a compaction hold no message, so then the next stretch is one record shorter. */
+/** Returns the first record that holds a message. If none does, it returns the last, so that the search moves on. */
 function firstRecordOf({ messages }: Transcript, records: number): number {
   return messages.reduce((first, { path }) => Math.min(first, Number(path[0])), records - 1);
 }

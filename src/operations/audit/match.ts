@@ -10,7 +10,7 @@ export interface KnownCall {
   loggedId?: string;
   /** The id that the call had before any rename that a report lists. */
   id?: string;
-  /** These two are hashes. That of the result only helps to tell identical calls apart. */
+  /** The hashes of the arguments and of the result. The second only helps to tell identical calls apart. */
   args?: string;
   result?: string;
   conversation?: number;
@@ -25,8 +25,8 @@ export interface Matching<L, E> {
 
 type Field = 'conversation' | 'id' | 'tool' | 'args';
 
-/** The likenesses are tried from the surest to the faintest. An id alone is not first, since some providers reuse theirs. */
-const LIKENESSES: readonly (readonly Field[])[] = [
+/** The sets of fields by which calls are matched, surest first. An id alone comes late, since some providers reuse ids. */
+const MATCH_KEYS: readonly (readonly Field[])[] = [
   ['conversation', 'id', 'tool', 'args'],
   ['id', 'tool', 'args'],
   ['conversation', 'id', 'tool'],
@@ -68,7 +68,7 @@ export function match<L extends KnownCall, E extends KnownCall>(
   };
 
   for (const candidates of [evidence.filter(expected), evidence]) {
-    for (const fields of LIKENESSES) {
+    for (const fields of MATCH_KEYS) {
       const keyOf = (call: KnownCall): string | undefined =>
         isFree(call) && fields.every((field) => call[field] !== undefined)
           ? fields.map((field) => call[field]).join('\0')
@@ -105,7 +105,7 @@ interface Stray<L, E> {
   owner: unknown;
 }
 
-/** Finds the calls whose counterparts have another owner than most of their conversation. A call in doubt is none. */
+/** Finds the calls whose counterparts have another owner than most of their conversation. A call whose owner is in doubt is not reported. */
 export function straysIn<L extends KnownCall, E extends KnownCall>(
   pairs: ReadonlyMap<L, E>,
   evidence: readonly E[],

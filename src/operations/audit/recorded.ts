@@ -20,7 +20,7 @@ export interface RecordedResult {
   media?: string;
   /** The failure was thrown or flagged, and is not just a value that speaks of one. */
   isError?: boolean;
-  /** A log holds something else than what was hashed. */
+  /** Set if the framework reshapes the result before it is logged, so the log cannot match the hash. */
   reshaped?: boolean;
   /** The key that the hashes were made with. */
   key?: string;
@@ -40,13 +40,13 @@ export interface RecordedCall extends KnownCall, RecordedResult {
   excluded?: 'run' | 'owner';
 }
 
-/** Clients write these around an error's message. */
+/** Matches an error's message inside the wording that clients put around it. */
 const ERROR_WRAPPING =
   /^(?:<tool_use_error>)?(?:\w*Error: )?(?:MCP error -?\d+: )?(.*?)(?:\n Please fix your mistakes\.|<\/tool_use_error>)?$/s;
 /** A format that wants an object holds a plain value under one of these keys. */
 const WRAPPER_KEY = /^(output|result|content|error)$/;
 
-/** The three kinds that begin with `media` have the same text. */
+/** How a logged result compares with the record. With `media-`, the text is the same and only attachments are in question. */
 type Likeness = 'same' | 'different' | 'media-changed' | 'media-missing' | 'media-unknown';
 
 export function gave(recorded: RecordedResult, result: Result): boolean {

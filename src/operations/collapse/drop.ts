@@ -1,4 +1,4 @@
-/** Removes the rounds in which every call only read again what a round that stays also read. */
+/** Removes a round of calls if each is a read, and a round that stays made the same read with the same result. */
 import { drop, type Edit, isPart } from '../../model/edits.js';
 import type { Exchange } from '../../model/pairing.js';
 import type { Call, Part } from '../../model/transcript.js';

@@ -139,6 +139,7 @@ function unlessKnownAsRow({ transcript, pairing }: Revision): string[] {
   ];
 }
 
+/** Repairs the output for each host in turn, closes it, and judges what is left. */
 function settle(
   start: Revision,
   { judging, rereading, host }: Destination,

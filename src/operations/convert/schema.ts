@@ -13,10 +13,10 @@ const HOLDS_SCHEMAS = new Set([
   'allOf',
 ]);
 const NAMES_SCHEMAS = new Set(['properties', 'patternProperties', '$defs', 'definitions']);
-/** Null means "absent" in Python's dumps, but is a value here. */
+/** Under these keywords null is a value. Under any other it means "absent", as in Python's dumps. */
 const HOLDS_DATA = new Set(['const', 'default']);
 const LEFT_OUT = new Set(['$schema', 'propertyOrdering', 'nullable']);
-/** Gemini's REST API also takes these in snake case, and its counts as strings. */
+/** Gemini's REST API also takes these keywords in snake case, and its counts as strings. */
 const SNAKE_CASE = /^(any_of|property_ordering|additional_properties|m(in|ax)_(items|length|properties))$/;
 const COUNT = /^m(in|ax)(Items|Length|Properties)$/;
 const COMBINATORS = ['allOf', 'anyOf', 'oneOf'];

@@ -12,7 +12,7 @@ import { parametersOf, wrapping } from './schema.js';
 
 export type Namer = (name: string) => string;
 
-/** Leaves room for a number within 64 characters. */
+/** A new name is cut to this length, which leaves room for a number within the usual 64 characters. */
 const STEM_LENGTH = 58;
 
 /** A name that fits stays. Another gets one that fits and that no other tool has. */

@@ -15,7 +15,7 @@ export interface Overflow {
 const TOO_LONG =
   /context[ _](?:length|window|size|limit)|(?:prompt|input|request)(?: entity)?(?: is)?[ _]too[ _](?:long|large)|input token count|maximum (?:prompt|model|input) length|model token limit|tokens exceed the configured|reduce the length of the messages|range of input length|prompt exceeds max/i;
 
-/** Where the reply shares the window, these give the input's tokens, the reply's and the window. */
+/** Where the reply shares the window, these patterns find the input's tokens, the reply's and the window. */
 const WITH_REPLY = [
   /(?<counted>\d+) \+ (?<reply>\d+) > (?<window>\d+)/,
   /length is (?<window>\d+) tokens.*?\((?<counted>\d+) (?:in|of) [^)]*?(?<reply>\d+) (?:in|for) the (?:completion|output)/s,
