@@ -34,7 +34,7 @@ export function toPortable(
   const tools = toolsOf(source, nameOf, log);
   const contents = new ContentConverter(log, (attachment) => builder.takes(attachment, options.target));
   const calls = new CallConverter(transcript, builder, contents, log, nameOf);
-  const keepsLateSystem = builder.takesLateSystem?.(modelNamed(options.model)) ?? false;
+  const keepsLateSystem = builder.takesLateSystem?.(modelNamed(options.modelNameFor({}))) ?? false;
   const portable = new PortableBuilder(source, contents, calls, log, { ...options, keepsLateSystem });
   for (const message of allMessages(transcript)) portable.add(message);
   return { ...portable.finish(), tools };

@@ -13,9 +13,8 @@ import { runRules } from '../../rules/validate.js';
 export function markCache(packed: Repaired, options: Context): Repaired & { warnings: string[] } {
   const { transcript } = packed.revision;
   const marks = writerOf(transcript).cacheMarks;
-  const { model = transcript.model ?? '' } = options;
   if (!marks) return { ...packed, warnings: [`${transcript.format.name} has no cache marks, so none were placed`] };
-  if (marks.lacksCache?.(model))
+  if (marks.lacksCache?.(options.modelNameFor(transcript) ?? ''))
     return { ...packed, warnings: ['the model has no prompt cache, so no marks were placed'] };
   let { revision, faults } = packed;
   const warnings: string[] = [];
