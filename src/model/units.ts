@@ -3,6 +3,7 @@ import { withItem } from '../util/collections.js';
 import { drop, type Edit } from './edits.js';
 import { isFromPerson } from './notes.js';
 import { type Pairing, resultsOf, type Turn, withPart } from './pairing.js';
+import type { Revision } from './revision.js';
 import { textCallsIn } from './text-calls.js';
 import type { Message, Part, Transcript } from './transcript.js';
 
@@ -32,7 +33,17 @@ export class Unit {
 
 const NONE: readonly never[] = [];
 
-export function unitsOf(transcript: Transcript, pairing: Pairing): Unit[] {
+export function unitsOf(revision: Revision): Unit[] {
+  const { transcript, pairing, original } = revision;
+  // A system message that repair has made a user's, for a model with no system role, is still the instructions.
+  const instructions = new Set<unknown>(
+    original.messages.filter(({ role }) => role === 'system').map(({ raw }) => raw),
+  );
+  const kindOf = (message: Message): UnitKind => {
+    if (message.role === 'system' || message.role === 'assistant') return message.role;
+    if (!isFromPerson(message)) return 'other';
+    return instructions.has(revision.inputOf(message)) ? 'system' : 'user';
+  };
   const units: Unit[] = [];
   const turnOf = turnFinder(transcript, pairing);
   const unitOfTurn: Unit[] = [];
@@ -126,11 +137,6 @@ function turnFinder(transcript: Transcript, pairing: Pairing): (part: Part) => T
     if (turn && observation) note(observation.parts, turn);
   }
   return turnOf;
-}
-
-function kindOf(message: Message): UnitKind {
-  if (message.role === 'system' || message.role === 'assistant') return message.role;
-  return isFromPerson(message) ? 'user' : 'other';
 }
 
 /** Ties each system message to its neighbours, for formats in which it is valid only between them. */

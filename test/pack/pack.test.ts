@@ -249,3 +249,11 @@ describe('signed thinking', () => {
   test('with no model named, it is removed with a warning', () =>
     expect(packed({})).toEqual({ thoughts: [], warnings: [expect.stringContaining('--thinking')] }));
 });
+
+test('a system message that becomes a user message, for a model with no system role, stays pinned', () => {
+  const options = { model: 'o1-mini' };
+  const { minimum } = packOrRefuse(history, { ...options, budget: 1 });
+  const { kept } = pack(history, { ...options, budget: minimum });
+  expect(kept[0]).toEqual({ ...system(), role: 'user' });
+  expect(labelsOf(kept.slice(1))).toEqual(['Q3?', 'A3.']);
+});

@@ -26,7 +26,7 @@ const ENGINE = {
   ...collapseChoices,
   rule: rules,
   budget: fc.integer({ min: 100, max: 2500 }),
-  reserve: sometimes(7, 90),
+  reserve: sometimes(7, 90, 'auto'),
   strategy: sometimes('recency', 'first-fit', 'importance'),
   pin: sometimes(['none'], ['system', 'first-user'], ['last', 'tool:search', 0]),
   repair: sometimes(false),
@@ -165,10 +165,10 @@ async function outcomesOf(command, inputs, { rule, summarize, ...options }) {
 }
 
 /** The library cannot offload, so that output is judged by itself. */
-function expectOffloaded(written, { budget, reserve = 0, tokenizer, model, target, as }, from, cwd) {
+function expectOffloaded(written, { budget, reserve, tokenizer, model, target, as }, from, cwd) {
   for (const value of written) {
     const reading = { tokenizer, model, target, as, from };
-    expect(stats(value, reading).tokens).toBeLessThanOrEqual(budget - reserve);
+    expect(stats(value, reading).tokens).toBeLessThanOrEqual(budget - (Number(reserve) || 0));
     const paths = JSON.stringify(value).match(/[\w/.-]*offloaded\/[\w.-]*\w/g) ?? [];
     expect(paths.filter((path) => !existsSync(path.startsWith('/') ? path : join(cwd, path)))).toEqual([]);
   }

@@ -18,7 +18,7 @@ export function dropRounds(repeats: Repeats, keep: FoldOptions['keep']): Edit[] 
   }
   if (copiesOf.size === 0) return [];
 
-  const units = unitsOf(repeats.revision.transcript, repeats.revision.pairing);
+  const units = unitsOf(repeats.revision);
   const needed = new Set(units.flatMap(({ needs }) => needs));
   const writes: Call[] = [];
   const standsFor = new Map<Part, Call | undefined>();

@@ -57,7 +57,7 @@ export class UnitSelector {
     /** Units that are added after a choice keep their signed reasoning, which was signed for what that choice left. */
     readonly isFollowed: boolean,
   ) {
-    this.units = unitsOf(revision.transcript, revision.pairing);
+    this.units = unitsOf(revision);
     this.references = new ResultReferences(revision.pairing, this.units, options.policyFor(revision.transcript.format));
     this.pins = new Pins(options.pin, this.units, revision);
     this.preference = preferenceOf(options.strategy, options.score);

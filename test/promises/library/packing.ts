@@ -30,7 +30,7 @@ export const modes = fc.record({
   stable: sometimes(false, true),
   cacheMarks: sometimes(false, true),
   collapse: sometimes(false, true),
-  reserve: sometimes(7),
+  reserve: sometimes(7, 'auto'),
   repair: sometimes(false, true),
   explain: sometimes(true),
 });
@@ -62,7 +62,8 @@ function expectNoWorse({ input }, options, { output, findings }) {
 export async function expectPacked(sample, drawn, percent) {
   const { format, input } = sample;
   const chosen = optionsFor(sample, drawn);
-  const { tokenizer, model, reserve = 0, target, as, strict, rules, dangling, orphans, thinking } = chosen;
+  const { tokenizer, model, target, as, strict, rules, dangling, orphans, thinking } = chosen;
+  const reserve = Number(chosen.reserve) || 0;
   const reading = { tokenizer, model, target, as, from: chosen.from };
   const count = (value, from = chosen.from) => stats(value, { ...reading, from }).tokens;
   const budget = Math.ceil((count(input) * percent) / 100) + reserve;
