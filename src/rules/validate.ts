@@ -30,8 +30,8 @@ function ruleContextOf(revision: Revision, options: Context, { hosts, idLimits, 
   };
 }
 
-/** Every fault, in the order of the rules. */
-export function runRules(revision: Revision, options: Context): RatedFault[] {
+/** Every fault, in the order of the rules. `only` picks the checks to run. */
+export function runRules(revision: Revision, options: Context, only?: (check: Check) => boolean): RatedFault[] {
   const active = options.rulesFor(revision.transcript.format, revision.transcript.model);
   const context = ruleContextOf(revision, options, active);
   const faults: RatedFault[] = [];
@@ -39,7 +39,7 @@ export function runRules(revision: Revision, options: Context): RatedFault[] {
   const report = (fault: Fault): void => {
     faults.push({ check, severity: fault.warnOnly && !check.forced ? 'warning' : check.severity, ...fault });
   };
-  for (check of active.checks) {
+  for (check of only ? active.checks.filter(only) : active.checks) {
     check.rule.check?.(context, report, check.severity);
   }
   const confirmed = faults.find(({ confirms }) => confirms)?.confirms;
@@ -53,6 +53,12 @@ export function runRules(revision: Revision, options: Context): RatedFault[] {
   return unread.filter(
     ({ hidesPairs, at, field = [] }) => hidesPairs || at || !entries.has(pointerOf(field.slice(0, depth))),
   );
+}
+
+/** The faults that are errors. A check that only warns is left out, unless a recorded refusal may raise its severity. */
+export function errorsOf(revision: Revision, options: Context): RatedFault[] {
+  const isError = ({ severity }: { severity: Severity }): boolean => severity === 'error';
+  return runRules(revision, options, revision.transcript.lastError ? undefined : isError).filter(isError);
 }
 
 /** Whether a fault means that calls or results may have gone unread. */

@@ -85,6 +85,43 @@ describe('in a client that usually heals a call with no result', () => {
   });
 });
 
+describe('a refusal is marked as dealt with only by an edit that bears on it', () => {
+  const thinking = claude.block('a2', 'msg_2', { type: 'thinking', thinking: 'Hm.', signature: 'c2lnbmVk' });
+  const dangling = [claude.call('a3', 'msg_3', 't1'), claude.prompt('u3', 'Hello?')];
+  const session = (text, ...more) =>
+    AGENTS['claude-code'].session(
+      idAt(1),
+      '/tides',
+      words(2000),
+      claude.prompt('u2', 'And at Cork?'),
+      ...more,
+      claudeError('e1', `API Error: 400 ${text}`),
+    );
+  const rulesIn = ({ output }) => findingsIn(output).map(({ rule }) => rule);
+
+  test('one that names a fault, by mending that fault', () => {
+    expect(rulesIn(repair(session(NO_RESULT, ...dangling)))).toEqual([]);
+    expect(rulesIn(pack(session(NO_RESULT), { budget: 500 }))).toEqual(['recorded-error']);
+    expect(rulesIn(repair(session('Could not process image', ...dangling)))).toEqual(['recorded-error']);
+  });
+
+  test('one about reasoning, by removing reasoning', () => {
+    const said = [
+      thinking,
+      claude.block('a3', 'msg_2', { type: 'text', text: 'Low.' }),
+      claude.prompt('u3', 'Thanks.'),
+    ];
+    const records = session('Invalid `signature` in `thinking` block', ...said);
+    expect(rulesIn(repair(records, { thinking: 'strip-all' }))).toEqual([]);
+    expect(rulesIn(pack(records, { budget: 500, thinking: 'keep' }))).toEqual(['recorded-error']);
+  });
+
+  test('one in unknown words, by mending any error', () => {
+    expect(rulesIn(repair(session('Computer says no', ...dangling)))).toEqual([]);
+    expect(rulesIn(pack(session('Computer says no'), { budget: 500 }))).toEqual(['recorded-error']);
+  });
+});
+
 test('show draws the error, and Codex is mended in place by appending alone', () => {
   const { prompt, error } = SPELLINGS.codex;
   const log = jsonl(AGENTS.codex.session(idAt(1), '/tides', words(2000), prompt('', 'And?'), error(TOO_LONG)));

@@ -1,10 +1,11 @@
 /** What the list of sessions needs from one file. It is plain data, so that any thread can work it out. */
 
 import type { Chunk } from '../../document/chunks.js';
-import { findingsOn } from '../../document/findings.js';
+import { fileFindingsOf } from '../../document/findings.js';
 import { parseChunk } from '../../document/sections.js';
 import type { SessionIdentity } from '../../model/format.js';
 import type { Transcript, Usage } from '../../model/transcript.js';
+import { errorsOf } from '../../rules/validate.js';
 import type { CommonSettings, Outcome } from '../scan.js';
 
 export interface Summary extends SessionIdentity {
@@ -36,7 +37,12 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
     model,
     context: transcript.loggedContext?.()?.tokens,
     usage: [...new Map(transcript.usage?.().map((usage) => [usage.response, usage])).values()],
-    errors: findingsOn(section, settings).flatMap(({ severity, rule }) => (severity === 'error' ? rule : [])),
+    errors: [
+      ...fileFindingsOf(section, settings).flatMap(({ severity, rule }) => (severity === 'error' ? rule : [])),
+      ...section.conversations.flatMap(({ revision }) =>
+        errorsOf(revision, settings).map(({ check }) => check.rule.name),
+      ),
+    ],
   };
   return { conversations: 1, summary };
 }
