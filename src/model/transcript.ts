@@ -45,6 +45,8 @@ export interface Transcript extends HistoryRef {
   faults?: SessionFault[];
   /** The error that a session records as the provider's last word. */
   lastError?: RecordedError;
+  /** The calls and results of subagents that wrote into this file. The client never sends them, so no message has them. */
+  ofSubagents?(): Record<'toolCalls' | 'toolResults', number>;
   /** What the log itself says was billed, for the whole file. */
   usage?(): Usage[];
   /** The size of the context as the log records it, unless it records none since the client last compacted. */

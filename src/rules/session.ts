@@ -61,7 +61,7 @@ export const SESSION_RULES = [
     name: 'incomplete-record',
     severity: { sessions: 'error' },
     summary:
-      "A session's record lacks a field without which the client skips it or will not resume: Codex's `timestamp` or last `ordinal`, pi's last `id`, a field that Copilot CLI's or OpenCode's schema demands, or the end time of an OpenCode reply.",
+      "A session's record lacks a field without which the client skips it or will not resume: Claude Code's `uuid`, Codex's `timestamp` or last `ordinal`, pi's last `id`, a field that Copilot CLI's or OpenCode's schema demands, or the end time of an OpenCode reply.",
     remedy: 'Adds the field, from the records around it.',
     example: { broken: [codexHeader, codexItem(user())] },
   }),

@@ -13,7 +13,8 @@ import { join } from 'node:path';
 import { describe, expect, test } from 'vitest';
 import { convopack, scratch } from '../cli.js';
 import { inTerminal, noTerminal } from '../interactive/terminal.js';
-import { claude, claudeSession } from '../sessions/build.js';
+import { claude, claudeSession, gemini, pi } from '../sessions/build.js';
+import { noSharedData, shared } from '../shared.js';
 import { BROKEN } from '../writing/logs.js';
 import { AGENTS, environmentOf, fill, idAt, put, putStuck, STUCK } from './home.js';
 
@@ -98,6 +99,38 @@ describe('sessions', () => {
     );
     expect(listed(home)).toMatchObject([{ id: 's1', title: 'Tables', cost: expect.closeTo(0.252, 2) }]);
   });
+});
+
+describe.skipIf(noSharedData)('on real and damaged logs', () => {
+  test('a session is stuck by exactly the errors that validate finds in it', () => {
+    const home = scratch();
+    const { path, session } = AGENTS.pi;
+    // The refusal turns the warning about the call into an error.
+    const refusal = pi.reply([], {
+      stopReason: 'error',
+      errorMessage: '400 No tool output found for function call t1',
+    });
+    put(home, path('s1'), session('s1', '/tides', 'Tide?', pi.call('t1'), pi.prompt('Hello?'), refusal));
+    const folders = [home, ...['clients/samples', 'clients/more-samples', 'corpus/logs/codex'].map(shared)];
+    const { findings } = JSON.parse(at(home, ['validate', '--format', 'json', ...folders]).stdout);
+    const rulesIn = (file) =>
+      findings.flatMap((finding) => (finding.file === file && finding.severity === 'error' ? finding.rule : []));
+    const sessions = listed(home, folders);
+    expect(sessions.filter(({ stuck }) => stuck).length).toBeGreaterThan(20);
+    for (const { file, errors, rules, stuck } of sessions) {
+      const expected = rulesIn(file);
+      expect([errors, new Set(rules), stuck], file).toEqual([expected.length, new Set(expected), expected.length > 0]);
+    }
+  });
+});
+
+test('a Gemini CLI session that is one large object gets its resume command', () => {
+  const { session } = AGENTS['gemini-cli'];
+  const [header, ...messages] = session(idAt(1), '', 'tide '.repeat(300_000), gemini.prompt('u2', 'And?'));
+  const home = scratch({ 'session.json': JSON.stringify({ ...header, messages }, null, 2) });
+  const args = ['pack', '-b', '1k', '--tokenizer', 'approx', '--write', 'session.json'];
+  expect(at(home, args).status).toBe(0);
+  expect(at(home, ['undo', 'session.json']).stderr).toContain(`gemini --resume ${idAt(1)}`);
 });
 
 describe('in place of a file', () => {

@@ -238,3 +238,23 @@ describe('packing', () => {
     expect(walk(output)[0].compactMetadata).toEqual({});
   });
 });
+
+it.each([
+  ['a prompt with no uuid', 2, ['uuid'], 'incomplete-record'],
+  ['a last reply with no uuid', 3, ['uuid'], 'incomplete-record'],
+  ['a last reply with no links at all', 3, ['uuid', 'parentUuid'], 'incomplete-record'],
+  ['a last reply with no parent', 3, ['parentUuid'], 'broken-parent'],
+])('%s is an error even seconds after its neighbour, and repair brings every message back', (_, slot, keys, rule) => {
+  const turns = [
+    claude.prompt('u1', 'Tide?'),
+    claude.say('a1', 'High.'),
+    claude.prompt('u2', 'Cork?'),
+    claude.say('a2', 'Low.'),
+  ];
+  const records = claudeSession(...turns).map((record) => ({ ...record, timestamp: '2026-01-01T00:00:00.000Z' }));
+  for (const key of keys) delete records[slot][key];
+  expect(validate(records).findings).toContainEqual(expect.objectContaining({ rule, severity: 'error' }));
+  const { output } = repair(records);
+  expect(validate(output).findings).toEqual([]);
+  expect(walk(output).map(({ message }) => message)).toEqual(turns.map(({ message }) => message));
+});

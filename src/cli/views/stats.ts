@@ -20,6 +20,7 @@ export function renderStats(stats: Stats, budget: number | undefined, paint: Pai
   const view = new StatsView(stats, paint, width);
   const sections = [
     view.headline(),
+    view.subagents(),
     view.loggedContext(),
     view.breakdown('By role', stats.byRole),
     view.breakdown('By kind', stats.byKind),
@@ -57,6 +58,13 @@ class StatsView {
       `${tokens}${stats.estimated ? ' (estimated)' : ''}`,
     ];
     return fill(counts, ' ', this.width).map((row) => row.replace(tokens, paint.bold(tokens)));
+  }
+
+  subagents(): string[] {
+    if (!this.stats.ofSubagents) return [];
+    const { toolCalls, toolResults } = this.stats.ofSubagents;
+    const more = `${counted(toolCalls, 'more call')} and ${counted(toolResults, 'result')}`;
+    return this.line('Subagents', `${more} in the same file, which the client does not send again.`);
   }
 
   loggedContext(): string[] {

@@ -21,7 +21,7 @@ import {
 } from '../kit/session/records.js';
 import type { Link } from '../kit/session/relink.js';
 import { readTool } from '../kit/tools.js';
-import { blocksOf, branchOf, isBoundary, isSynthetic, lastReplyIn } from './tree.js';
+import { blocksOf, branchOf, idsOf, isBoundary, isSynthetic, lastReplyIn, sideChainsIn } from './tree.js';
 
 const CONTENT: Path = ['message', 'content'];
 const WHOLE: Path = [];
@@ -83,10 +83,16 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     model: asString(asObject(lastReplyIn(messages)?.raw.message).model),
     purpose: 'log',
     loggedContext: () => loggedContextIn(records, messages),
+    ofSubagents: () => countCalls(sideChainsIn(records)),
     lastError: lastErrorIn(records, chain),
     faults,
     usage: () => records.flatMap(usageOf),
   };
+}
+
+function countCalls(records: readonly JsonObject[]): Record<'toolCalls' | 'toolResults', number> {
+  const count = (type: 'tool_use' | 'tool_result'): number => records.flatMap((record) => idsOf(record, type)).length;
+  return { toolCalls: count('tool_use'), toolResults: count('tool_result') };
 }
 
 function readTurn(message: Message): void {

@@ -1,10 +1,10 @@
 /** Finds the records from which Claude Code rebuilds a conversation when it resumes, in the order in which it sends them. */
 
-import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
-import { deleteField, setField } from '../../model/edits.js';
+import { asArray, asObject, asString, isObject, type JsonObject } from '../../json/value.js';
+import { deleteField, type Edit, setField } from '../../model/edits.js';
 import type { Message, SessionFault } from '../../model/transcript.js';
 import { append, groupBy, lazy } from '../../util/collections.js';
-import { uuidFrom } from '../kit/session/records.js';
+import { unusedId, uuidFrom } from '../kit/session/records.js';
 import type { Link } from '../kit/session/relink.js';
 import { type LinkKeys, Tree } from '../kit/session/tree.js';
 
@@ -46,12 +46,21 @@ export interface Branch {
 export const isUsageOnly = (record: JsonObject): boolean =>
   record.type === 'assistant' && record.parentUuid === null && blocksOf(record).length === 0;
 
+const isTurn = ({ type, message }: JsonObject): boolean =>
+  (type === 'user' || type === 'assistant') && isObject(message);
+
 /** Returns the test for the conversation's own records. In a subagent's file, they are all marked as a side chain. */
 function mainChainIn(records: readonly JsonObject[]): (record: JsonObject) => boolean {
   const isLinked = (record: JsonObject): boolean =>
-    typeof record.uuid === 'string' && 'parentUuid' in record && !isUsageOnly(record);
+    typeof record.uuid === 'string' && ('parentUuid' in record || isTurn(record)) && !isUsageOnly(record);
   const sidechain = !records.some((record) => isLinked(record) && !record.isSidechain);
   return (record) => isLinked(record) && Boolean(record.isSidechain) === sidechain;
+}
+
+/** Older clients wrote the records of their subagents into the session's own file. */
+export function sideChainsIn(records: readonly JsonObject[]): JsonObject[] {
+  const isMain = mainChainIn(records);
+  return records.filter((record) => record.isSidechain && isTurn(record) && !isMain(record));
 }
 
 /** `leaf` is the slot from which the client walks back, or -1. */
@@ -79,6 +88,7 @@ export const timeOf = (record: JsonObject): number => Date.parse(asString(record
 
 export function branchOf(records: readonly JsonObject[]): Branch {
   const { tree, leaf, spliced } = treeOf(records);
+  reportMissingIds(tree);
   if (leaf === -1) return { chain: [], faults: tree.faults, late: new Set() };
   const path = tree.walk(leaf, {
     isCandidate: mainChainIn(records),
@@ -98,6 +108,25 @@ export function branchOf(records: readonly JsonObject[]): Branch {
     for (const slot of slots) chain.push({ slot, group, spliced: index <= last && spliced.has(slot) });
   });
   return { chain, faults: tree.faults, late: rounds.late };
+}
+
+/** No link leads to a message that has no `uuid`. The client drops a prompt of that kind, and finds only some replies. */
+function reportMissingIds(tree: Tree): void {
+  const { records, slots } = tree;
+  records.forEach((record, slot) => {
+    if (typeof record.uuid === 'string' || !isTurn(record)) return;
+    const fix = (): Edit[] => {
+      // The first link after it that leads nowhere most likely holds the id that it had.
+      const later = records.slice(slot + 1);
+      const next = later.findIndex((each) => isTurn(each) && typeof each.uuid !== 'string');
+      const links = later.slice(0, next === -1 ? undefined : next + 1).map((each) => each.parentUuid ?? each.leafUuid);
+      const lost = links.find((id) => typeof id === 'string' && !slots.has(id));
+      const id = lost ?? unusedId(slot, uuidFrom, new Set(slots.keys()));
+      return [setField(undefined, [slot, 'uuid'], id)];
+    };
+    const message = 'the record has no uuid, so the client may lose it';
+    tree.faults.push({ rule: 'incomplete-record', slot, message, fix });
+  });
 }
 
 export const isBoundary = ({ subtype }: JsonObject): boolean => subtype === 'compact_boundary';

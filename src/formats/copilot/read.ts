@@ -13,6 +13,7 @@ import type {
   Transcript,
   Usage,
 } from '../../model/transcript.js';
+import { sum } from '../../util/collections.js';
 import { jsonOutput, mediaPart, mediumOf, otherPart, readContent, textPart } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import { idOf, newMessage } from '../kit/messages.js';
@@ -117,9 +118,18 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
     model: asString(modelIn(events.findLast((event) => !isSubagents(event) && modelIn(event)))),
     purpose: 'log',
     loggedContext: () => loggedContextIn(events, messages),
+    ofSubagents: () => countCalls(events.filter(isSubagents)),
     lastError: lastErrorIn(events, start),
     faults: faultsIn(events),
     usage: () => usageIn(events),
+  };
+}
+
+function countCalls(events: readonly JsonObject[]): Record<'toolCalls' | 'toolResults', number> {
+  const replies = events.filter(({ type }) => type === 'assistant.message');
+  return {
+    toolCalls: sum(replies, (reply) => asArray(dataOf(reply).toolRequests).length),
+    toolResults: events.filter(({ type }) => type === 'tool.execution_complete').length,
   };
 }
 

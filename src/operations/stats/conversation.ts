@@ -80,6 +80,7 @@ export function countConversation(tally: Tally, revision: Revision, counter: Tok
   }
 
   addUnreadNames(tally.unread, transcript);
+  if (transcript.ofSubagents) addFields(tally.ofSubagents, transcript.ofSubagents());
   counts.conversations++;
   counts.messages += transcript.messages.length;
   counts.tokens += size;

@@ -13,6 +13,8 @@ export interface Stats {
   tokens: number;
   toolCalls: number;
   toolResults: number;
+  /** What subagents that wrote into the same file did besides. Their client does not send it, so no other figure has it. */
+  ofSubagents?: Record<'toolCalls' | 'toolResults', number>;
   /** False only where the model's own tokenizer and a published formula gave the count. */
   estimated: boolean;
   /** Tool definitions, and the few tokens that prime the reply, have no role. */
@@ -60,6 +62,7 @@ export function summarize(tally: Tally, { budget, models }: { budget?: number } 
   const cost = tally.charges.size > 0 ? spendingOf([...tally.charges.values()], { models }) : undefined;
   return {
     ...counts,
+    ...(tally.ofSubagents.toolCalls + tally.ofSubagents.toolResults > 0 && { ofSubagents: tally.ofSubagents }),
     estimated: tally.estimated,
     byRole: tally.byRole,
     byKind: tally.byKind,

@@ -25,6 +25,7 @@ export interface LargeResult extends Position {
 
 export interface Tally {
   counts: Record<'conversations' | 'messages' | 'tokens' | 'toolCalls' | 'toolResults' | 'errors' | 'warnings', number>;
+  ofSubagents: Record<'toolCalls' | 'toolResults', number>;
   estimated: boolean;
   byRole: Record<Role, number>;
   byKind: Record<TokenKind, number>;
@@ -51,6 +52,7 @@ export const LARGEST = 5;
 export function emptyTally(): Tally {
   return {
     counts: { conversations: 0, messages: 0, tokens: 0, toolCalls: 0, toolResults: 0, errors: 0, warnings: 0 },
+    ofSubagents: { toolCalls: 0, toolResults: 0 },
     estimated: false,
     byRole: { system: 0, user: 0, assistant: 0, tool: 0, other: 0 },
     byKind: { text: 0, arguments: 0, results: 0, reasoning: 0, media: 0, other: 0, toolDefinitions: 0, framing: 0 },
@@ -84,6 +86,7 @@ export function countSavings(tally: Tally, savings: Savings): void {
 
 export function addTally(total: Tally, tally: Tally): void {
   addFields(total.counts, tally.counts);
+  addFields(total.ofSubagents, tally.ofSubagents);
   addFields(total.byRole, tally.byRole);
   addFields(total.byKind, tally.byKind);
   addFields(total.collapsible, tally.collapsible);

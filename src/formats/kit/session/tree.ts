@@ -70,7 +70,11 @@ export class Tree {
       const earlier = this.nearestBefore(slot, path, rules);
       if (parentId === undefined && earlier === undefined) break;
       const cycle = parent !== undefined;
-      const bridged = !cycle && earlier !== undefined && Boolean(rules.bridges?.(this.at(slot), this.at(earlier)));
+      const bridged =
+        !cycle &&
+        parentId !== undefined &&
+        earlier !== undefined &&
+        Boolean(rules.bridges?.(this.at(slot), this.at(earlier)));
       if (!bridged) reached ??= path.size;
       breaks.push({ slot, earlier, cycle, bridged, messagesAfter: messages });
       slot = earlier;
@@ -95,10 +99,12 @@ export class Tree {
         : `the client would lose the ${lost} message${lost === 1 ? '' : 's'} before it`;
     const outcome = bridged ? 'the client bridges the gap' : (cycle && onCycle) || loss;
     const parent = earlier === undefined ? null : this.at(earlier)[this.keys.id];
+    const gap =
+      this.parentIdOf(slot) === undefined ? 'the record names no parent' : "the record's parent is not in the file";
     return {
       rule: cycle ? 'parent-cycle' : 'broken-parent',
       slot,
-      message: `${cycle ? 'the parent links run in a circle' : "the record's parent is not in the file"}: ${outcome}`,
+      message: `${cycle ? 'the parent links run in a circle' : gap}: ${outcome}`,
       healed: !cycle && (bridged || lost === 0),
       fix: () => [setField(undefined, [slot, this.keys.parent], parent)],
     };
