@@ -70,6 +70,8 @@ function detect(history: HistoryRef): Format {
   let bestScore = 0;
   let caller: Format | undefined;
   for (const format of CANDIDATES) {
+    // Such a format would walk every message, and cannot outscore the calls of the one that it refines.
+    if (format.marksBareMessages && caller && format.refines === caller) continue;
     const evidence =
       entries.length === 0 ? Evidence.plain : evidenceFor(format, format.marksBareMessages ? entries : sample);
     if (evidence === Evidence.none) continue;

@@ -10,6 +10,7 @@ export interface Codec {
   decode(bytes: Uint8Array): string;
   /** Gives one character for each byte, so that offsets in the text are offsets in the bytes. ASCII stays itself. */
   decodeBytewise(bytes: Uint8Array): string;
+  isAscii(bytes: Uint8Array): boolean;
   encode(text: string): Uint8Array;
   concat(parts: readonly Uint8Array[]): Uint8Array;
 }
@@ -18,6 +19,7 @@ export interface Codec {
 export const codec: Codec = {
   decode: (bytes) => new TextDecoder('utf-8', { ignoreBOM: true }).decode(bytes),
   decodeBytewise: (bytes) => new TextDecoder('latin1').decode(bytes),
+  isAscii: (bytes) => bytes.every((byte) => byte < 0x80),
   encode: (text) => new TextEncoder().encode(text),
   concat(parts) {
     const whole = new Uint8Array(sum(parts, ({ length }) => length));

@@ -5,6 +5,7 @@ import { lineAndColumn, syntaxFaultIn, withoutTrailingCommas } from '../json/syn
 import { MAX_NESTING, parse, parseExact } from '../json/text.js';
 import { isContainer, type JsonObject } from '../json/value.js';
 import { InputError } from '../util/errors.js';
+import { asciiJsonOf } from './ascii.js';
 import { BOM, codec, countLines, isUtf8, LF, markLength } from './bytes.js';
 import { unparsed } from './foreign.js';
 import { NESTED_TOO_DEEP } from './limits.js';
@@ -114,6 +115,11 @@ function malformed(bytes: Uint8Array, firstLine: number): InputError {
 function readLine(block: Uint8Array, start: number, end: number, number: number, exact: boolean): Line {
   const bytes = block.subarray(start, end);
   const read = exact ? parseExact : parse;
+  // Most lines are sound, and are read faster as ASCII. Any other is decoded, and judged as it was written.
+  const ascii = bytes.length < LARGE_BYTES && opens(bytes[0] ?? 0) && asciiJsonOf(bytes);
+  const sound = ascii ? read(ascii) : undefined;
+  if (sound !== undefined && !isTooDeep(sound, bytes)) return new SoundLine(number, sound, block, start, end);
+
   const marked = markLength(bytes) > 0;
   const text = codec.decode(bytes).slice(marked ? BOM.length : 0);
   let faults: FileFault[] = [];
@@ -138,9 +144,7 @@ function readLine(block: Uint8Array, start: number, end: number, number: number,
     // A line that was torn inside a character has one fault, not two.
     faults = [...(records.length > 0 ? faults : []), ...recovered.faults];
   }
-  if (bytes.length > 2 * MAX_NESTING && records.some((record) => exceeds(record.value, MAX_NESTING))) {
-    throw new InputError(NESTED_TOO_DEEP, number);
-  }
+  if (records.some((record) => isTooDeep(record.value, bytes))) throw new InputError(NESTED_TOO_DEEP, number);
   const isSound = value !== undefined && faults.length === 0;
   return isSound ? new SoundLine(number, value, block, start, end) : { number, bytes, records, faults };
 }
@@ -165,6 +169,9 @@ function withCommasMended(
 function isBlank(text: string): boolean {
   return text[0] !== '{' && !/\S/.test(text);
 }
+
+const isTooDeep = (value: unknown, { length }: Uint8Array): boolean =>
+  length > 2 * MAX_NESTING && exceeds(value, MAX_NESTING);
 
 function exceeds(value: unknown, levels: number): boolean {
   if (!isContainer(value)) return false;

@@ -19,14 +19,14 @@ export function isPresent(value: unknown): boolean {
 }
 
 const NO_FIELDS: JsonObject = Object.freeze({});
-const NO_ITEMS: readonly unknown[] = Object.freeze([]);
 
 export function asObject(value: unknown): JsonObject {
   return isObject(value) ? value : NO_FIELDS;
 }
 
+/** The empty list is made afresh, since a shared frozen one would put every loop that meets it on a slow path. */
 export function asArray(value: unknown): readonly unknown[] {
-  return Array.isArray(value) ? value : NO_ITEMS;
+  return Array.isArray(value) ? value : [];
 }
 
 export function asString(value: unknown): string | undefined {
@@ -51,7 +51,12 @@ export function setOwn(object: JsonObject, key: string, value: unknown): void {
 
 /** An RFC 6901 JSON pointer. */
 export function pointerOf(path: Path): string {
-  return path.map((key) => `/${String(key).replaceAll('~', '~0').replaceAll('/', '~1')}`).join('');
+  let pointer = '';
+  for (const key of path) {
+    const isPlain = typeof key === 'number' || !(key.includes('~') || key.includes('/'));
+    pointer += `/${isPlain ? key : key.replaceAll('~', '~0').replaceAll('/', '~1')}`;
+  }
+  return pointer;
 }
 
 /** The path to the shallowest field, at most `depth` keys down, that is wanted. */

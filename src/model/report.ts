@@ -26,7 +26,9 @@ export function editsOf({ steps }: Revision): EditRecord[] {
 /** The id and the tool name of a call or a result. */
 export function identify(target: Part | Message | undefined): { callId?: string; tool?: string } {
   if (!target || !isPart(target) || (target.kind !== 'call' && target.kind !== 'result')) return {};
-  return { ...(target.id && { callId: target.id }), ...(target.name && { tool: target.name }) };
+  const { id: callId, name: tool } = target;
+  if (callId) return tool ? { callId, tool } : { callId };
+  return tool ? { tool } : {};
 }
 
 function describe(edit: Edit, revision: Revision, reason: string): EditRecord {

@@ -51,9 +51,14 @@ export interface Rule<Name extends string = string> {
   example: Example;
   /** Rules whose findings on the same message are only other symptoms of this one's. */
   explains?: readonly Rule[];
+  /** What a conversation must hold for `check` to find a fault. One that lacks it is not shown to the rule, for speed. */
+  needs?: Need;
   /** Absent for faults of the file itself, which are found while it is read. */
   check?(context: RuleContext, report: (fault: Fault) => void, severity: Severity): void;
 }
+
+/** `mispairing` is any call that lacks exactly one result in its place, and any result that lacks a call. */
+export type Need = 'calls' | 'mispairing' | 'media' | 'tools';
 
 /** Keeps the rule's name as a literal type, from which the registry makes `RuleName`. */
 export const defineRule = <const Name extends string>(rule: Rule<Name>): Rule<Name> => rule;
@@ -82,7 +87,7 @@ export interface RuleContext {
   hosts: readonly ActiveHost[];
   idLimits: readonly IdLimit[];
   /** Every image, sound and document of the history, in order. */
-  media(): readonly HeldMedia[];
+  media: readonly HeldMedia[];
   /** Every known format, for telling whether something unread is another format's. */
   formats: readonly Format[];
   options: Context;

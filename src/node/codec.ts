@@ -13,6 +13,7 @@ export function asBuffer(bytes: Uint8Array): Buffer {
 export function useNodeCodec(): void {
   codec.decode = decode;
   codec.decodeBytewise = (bytes) => asBuffer(bytes).toString('latin1');
+  codec.isAscii = isAscii;
   codec.encode = (text) => Buffer.from(text);
   codec.concat = (parts) => Buffer.concat(parts);
 }

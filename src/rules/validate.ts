@@ -4,8 +4,8 @@ import { messageOf } from '../model/edits.js';
 import { mediaIn } from '../model/media.js';
 import { identify } from '../model/report.js';
 import type { Revision } from '../model/revision.js';
-import type { ActiveRules, Check, Fault, Finding, RuleContext, Severity } from '../model/rule.js';
-import { groupBy, lazy } from '../util/collections.js';
+import type { ActiveRules, Check, Fault, Finding, Need, RuleContext, Severity } from '../model/rule.js';
+import { groupBy } from '../util/collections.js';
 import { ConversationRefusedError } from '../util/errors.js';
 import { unknownCall } from './content/unknown-call.js';
 
@@ -24,9 +24,18 @@ function ruleContextOf(revision: Revision, options: Context, { hosts, idLimits, 
     model: options.modelFor(transcript),
     hosts,
     idLimits,
-    media: lazy(() => mediaIn(transcript)),
+    media: mediaIn(transcript),
     formats,
     options,
+  };
+}
+
+function needsMetBy({ transcript, pairing: { exchanges, orphans }, media }: RuleContext): Record<Need, boolean> {
+  return {
+    calls: exchanges.length > 0,
+    mispairing: orphans.length > 0 || exchanges.some(({ adjacent, duplicates }) => !adjacent || duplicates.length > 0),
+    media: media.length > 0,
+    tools: transcript.tools.length > 0,
   };
 }
 
@@ -39,9 +48,12 @@ export function runRules(revision: Revision, options: Context, only?: (check: Ch
   const report = (fault: Fault): void => {
     faults.push({ check, severity: fault.warnOnly && !check.forced ? 'warning' : check.severity, ...fault });
   };
+  const met = needsMetBy(context);
   for (check of only ? active.checks.filter(only) : active.checks) {
-    check.rule.check?.(context, report, check.severity);
+    const { rule, severity } = check;
+    if (rule.needs === undefined || met[rule.needs]) rule.check?.(context, report, severity);
   }
+  if (faults.length === 0) return faults;
   const confirmed = faults.find(({ confirms }) => confirms)?.confirms;
   for (const fault of faults) if (fault.check.rule === confirmed && !fault.check.forced) fault.severity = 'error';
   // An unread call may be the partner of what seems unpaired, so no other finding or fix can be trusted.

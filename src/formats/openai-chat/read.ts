@@ -98,7 +98,8 @@ function callPart(
   };
 }
 
-export const isLegacyResult = (raw: JsonObject): boolean => raw.role !== 'tool' && /^function$/i.test(textOf(raw.role));
+export const isLegacyResult = (raw: JsonObject): boolean =>
+  raw.role !== 'tool' && raw.role !== 'assistant' && /^function$/i.test(textOf(raw.role));
 
 function readResult(message: Message): Part {
   const { raw } = message;

@@ -1,4 +1,4 @@
-import { parse, stringify } from '../../json/text.js';
+import { isJson, stringify } from '../../json/text.js';
 import { setField } from '../../model/edits.js';
 import { defineRule } from '../../model/rule.js';
 import { hostsWith } from '../../targets/hosts.js';
@@ -24,9 +24,10 @@ export const invalidArguments = defineRule({
     broken: [user(), calling(chatCall('t1', 'tide', '{"port":"Bre')), tool('t1', 'Unreadable arguments.')],
     options: { target: 'self-hosted' },
   },
+  needs: 'calls',
   check({ pairing, hosts }, report) {
     for (const { call } of pairing.exchanges) {
-      if (typeof call.input !== 'string' || call.freeform || parse(call.input) !== undefined) continue;
+      if (typeof call.input !== 'string' || call.freeform || isJson(call.input)) continue;
       const { input, inputPath } = call;
       const fix =
         inputPath && hosts.some(({ parsesArguments }) => parsesArguments)

@@ -50,9 +50,10 @@ export const invalidMediaData = defineRule({
     'NousResearch/hermes-agent#69078',
   ],
   example: { broken: claude([user([text('Read this chart.'), image('[not stored]')])]) },
+  needs: 'media',
   check(context, report) {
     const refused: Refused[] = [];
-    for (const held of context.media()) {
+    for (const held of context.media) {
       const { media, holder } = held;
       const mended = withRightPrefix(media, context);
       const flaw = mended ? undefined : flawOf(media, context);

@@ -23,8 +23,9 @@ export const oversizedImage = defineRule({
   ],
   sources: ['anthropics/claude-code#4778', 'can1357/oh-my-pi#10633'],
   example: { broken: claude([user([text('Read this chart.'), WIDE])]) },
+  needs: 'media',
   check({ media }, report) {
-    const refused = media().flatMap((held) => {
+    const refused = media.flatMap((held) => {
       const excess = excessOf(held.media);
       return excess
         ? {

@@ -32,16 +32,17 @@ export const oversizedRequest = defineRule({
       return claude([user([pdf, text('Tide at Brest?')]), assistant(), user([pdf, text('And at Cork?')])]);
     },
   },
+  needs: 'media',
   check({ media, hosts }, report) {
     const sizeOf = ({ media }: HeldMedia): number => media.data?.length ?? 0;
-    const size = sum(media(), sizeOf);
+    const size = sum(media, sizeOf);
     if (size === 0) return;
     const limit = Math.min(...hosts.map(({ maxBytes }) => maxBytes ?? Number.POSITIVE_INFINITY));
     if (size <= limit) return;
     const message = `the images and documents come to ${megabytes(size)}, and a request may have ${megabytes(limit)}`;
     const removed: Refused[] = [];
     let left = size;
-    for (const held of media()) {
+    for (const held of media) {
       if (left <= limit * SHARE_AFTER_REPAIR || sizeOf(held) === 0 || !isReplaceable(held)) continue;
       left -= sizeOf(held);
       removed.push({ ...held, message: 'the request was too large with it' });

@@ -19,8 +19,9 @@ export const tooManyDocuments = defineRule({
   recognizedBy: [/(more than|maximum of|at most|up to) (\d+|five) documents|too many documents/],
   sources: ['https://docs.aws.amazon.com/bedrock/latest/APIReference/API_runtime_Message.html'],
   example: { broken: converse([user([{ text: 'Compare these.' }, ...[1, 2, 3, 4, 5, 6].map(tideTable)])]) },
+  needs: 'media',
   check({ media, hosts }, report) {
-    const documents = media().filter(({ media, holder }) => media.medium === 'document' && holder === media);
+    const documents = media.filter(({ media, holder }) => media.medium === 'document' && holder === media);
     if (documents.length === 0) return;
     const limit = Math.min(...hosts.map(({ maxDocuments }) => maxDocuments ?? Number.POSITIVE_INFINITY));
     for (const [at, held] of groupBy(documents, ({ media }) => media.message)) {

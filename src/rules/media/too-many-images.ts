@@ -42,8 +42,9 @@ export const tooManyImages = defineRule({
     'earendil-works/pi#120',
   ],
   example: { broken: [user([text('Compare these.'), ...[1, 2, 3, 4, 5, 6].map(link)])], options: { target: 'groq' } },
+  needs: 'media',
   check({ media, hosts, transcript, options }, report) {
-    const images = media().filter(({ media }) => media.medium === 'image');
+    const images = media.filter(({ media }) => media.medium === 'image');
     if (images.length === 0) return;
     const oldest = (limit: number): HeldMedia[] => images.filter(isReplaceable).slice(0, images.length - limit);
     const refuse = (at: HeldMedia | undefined, message: string, removed: HeldMedia[], warnOnly = false): void => {

@@ -36,8 +36,9 @@ export const unsupportedMedia = defineRule({
   ],
   explains: [wrongMediaType],
   example: { broken: claude([user([text('Read this chart.'), image(BMP, 'image/bmp')])]) },
+  needs: 'media',
   check({ media: found, hosts, transcript }, report) {
-    const refused = found().flatMap((held): Refused | [] => {
+    const refused = found.flatMap((held): Refused | [] => {
       const { data, medium, mimeType } = held.media;
       const type = data && (typeOfBytes(data) ?? mimeType?.toLowerCase().replace('/jpg', '/jpeg'));
       // A type that names no format, such as `image/*`, is a framework's way to say that it does not know.

@@ -25,8 +25,9 @@ export const wrongMediaType = defineRule({
   ],
   sources: ['vybestack/llxprt-code#2130', 'openai/codex#5346', 'anomalyco/opencode#19555', 'ziatdinovmax/SciLink#382'],
   example: { broken: claude([user([text('Read this chart.'), image(PNG, 'image/jpeg')])]) },
+  needs: 'media',
   check({ media: found, hosts }, report) {
-    for (const { media, holder } of found()) {
+    for (const { media, holder } of found) {
       const { data, medium, mimeType: stated } = media;
       const actual = medium === 'image' && data && typeOfBytes(data);
       if (!actual || stated === undefined || stated === actual || stated === 'image/*') continue;

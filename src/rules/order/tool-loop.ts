@@ -11,6 +11,7 @@ export const toolLoop = defineRule({
   summary:
     'The agent makes one call, or a short cycle of calls, again and again with the same results, or keeps getting one error. No provider refuses that, but each round is paid for.',
   example: { broken: [user(), ...round('t1'), ...round('t2'), ...round('t3')], mended: [user(), ...round('t1')] },
+  needs: 'calls',
   check({ transcript, pairing, options }, report) {
     for (const loop of loopsIn(transcript, pairing, options.policyFor(transcript.format))) {
       report({ at: loop.first, message: describeLoop(loop) });

@@ -35,6 +35,7 @@ export const danglingCall = defineRule({
     'anomalyco/opencode#41780',
   ],
   example: { broken: [user(), calling(chatCall('t1')), user('Are you still there?')] },
+  needs: 'mispairing',
   check: (context, report) => reportUnanswered(context, report, false),
 });
 

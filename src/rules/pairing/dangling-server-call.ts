@@ -22,6 +22,7 @@ export const danglingServerCall = defineRule({
       user('Never mind.'),
     ],
   },
+  needs: 'mispairing',
   check({ transcript, pairing }, report) {
     // A turn goes on for as long as nothing but results follows it.
     const lastSpeech = lazy(() =>

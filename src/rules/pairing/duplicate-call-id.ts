@@ -33,6 +33,7 @@ export const duplicateCallId = defineRule({
       tool('t1', '05:40'),
     ],
   },
+  needs: 'calls',
   check({ transcript, pairing }, report) {
     const fresh = lazy(() => idSource(transcript));
     for (const { exchange, isCopy } of clashesIn(pairing)) {

@@ -24,6 +24,7 @@ export const duplicateResult = defineRule({
   ],
   sources: ['agno-agi/agno#5116', 'QwenLM/qwen-code#8163'],
   example: { broken: [user(), calling(chatCall('t1')), tool('t1', 'Interrupted: no result.'), tool('t1')] },
+  needs: 'mispairing',
   check({ transcript, pairing }, report) {
     const ends = lazy(() => runEnds(transcript));
     for (const exchange of pairing.exchanges) {

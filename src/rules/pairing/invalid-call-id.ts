@@ -33,6 +33,7 @@ export const invalidCallId = defineRule({
     'run-llama/llama_index#22775',
   ],
   example: { broken: [user(), assistant([toolUse('functions.tide:0')]), user([toolResult('functions.tide:0')])] },
+  needs: 'calls',
   check({ transcript, pairing, idLimits, model, hosts }, report) {
     const fresh = lazy(() => idSource(transcript));
     for (const exchange of pairing.exchanges) {

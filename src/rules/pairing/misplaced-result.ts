@@ -24,6 +24,7 @@ export const misplacedResult = defineRule({
     'cloudwego/eino-ext#571',
   ],
   example: { broken: [user(), calling(chatCall('t1')), user('In local time, please.'), tool('t1')] },
+  needs: 'mispairing',
   check({ transcript, pairing }, report) {
     const { results, resultsShareMessage } = transcript.format.turns;
     for (const { call, result, adjacent, duplicates, turn } of pairing.exchanges) {

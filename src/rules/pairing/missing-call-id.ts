@@ -15,6 +15,7 @@ export const missingCallId = defineRule({
   ],
   sources: ['ChatCompletionToolMessageParam in the openai SDK'],
   example: { broken: [user(), calling(chatCall('t1')), tool('')] },
+  needs: 'calls',
   check({ transcript, pairing }, report) {
     const fresh = lazy(() => idSource(transcript));
     for (const exchange of pairing.exchanges) {

@@ -34,6 +34,7 @@ export const orphanResult = defineRule({
     'pydantic/pydantic-ai#2327',
   ],
   example: { broken: [tool('t1'), assistant(), user('And at Cork?')] },
+  needs: 'mispairing',
   check({ transcript, pairing, options }, report) {
     const ends = lazy(() => runEnds(transcript));
     for (const result of pairing.orphans) {

@@ -19,6 +19,7 @@ export const orphanServerResult = defineRule({
       assistant([{ ...toolResult('srvtoolu_1', []), type: 'web_search_tool_result' }, text('High at 06:10.')]),
     ],
   },
+  needs: 'mispairing',
   check({ pairing }, report) {
     for (const result of pairing.orphans) {
       if (!result.server || result.standalone) continue;

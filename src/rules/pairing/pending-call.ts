@@ -12,6 +12,7 @@ export const pendingCall = defineRule({
   refusals: danglingCall.refusals,
   sources: ['aliasrobotics/cai#111', 'openai/openai-agents-python#2317'],
   example: { broken: [user(), calling(chatCall('t1'))] },
+  needs: 'mispairing',
   check(context, report) {
     if (context.transcript.purpose !== 'training') reportUnanswered(context, report, true);
   },

@@ -21,6 +21,7 @@ export const reusedCallId = defineRule({
       tool('t1', '05:40'),
     ],
   },
+  needs: 'calls',
   check({ transcript, pairing }, report) {
     if (pairing.exchanges.length < 2) return;
     const fresh = lazy(() => idSource(transcript));

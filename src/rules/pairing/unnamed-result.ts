@@ -20,6 +20,7 @@ export const unnamedResult = defineRule({
       { role: 'function', content: '06:10' },
     ],
   },
+  needs: 'calls',
   check({ pairing }, report) {
     for (const { call, result } of pairing.exchanges) {
       const path = result?.namePath;

@@ -38,6 +38,7 @@ export const duplicateTool = defineRule({
     'lobehub/lobehub#12604',
   ],
   example: { broken: gpt([user()], { model: 'deepseek-chat', tools: [functionTool(), functionTool()] }) },
+  needs: 'tools',
   check(context, report) {
     const tools = sentTools(context);
     if (tools.length < 2) return;

@@ -42,6 +42,7 @@ export const invalidToolSchema = defineRule({
       ],
     }),
   },
+  needs: 'tools',
   check(context, report) {
     const tools = sentTools(context);
     if (tools.length === 0) return;

@@ -24,6 +24,7 @@ export const tooManyCalls = defineRule({
       ...IDS.map((id) => tool(id)),
     ]),
   },
+  needs: 'calls',
   check({ transcript: { format }, pairing, hosts }, report) {
     const limit = hosts.find(({ maxCalls }) => maxCalls)?.maxCalls;
     if (!limit || pairing.exchanges.length <= limit) return;

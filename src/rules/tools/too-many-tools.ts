@@ -25,6 +25,7 @@ export const tooManyTools = defineRule({
     broken: gpt([user()], { tools: Array.from({ length: 129 }, (_, port) => functionTool(`tide_${port}`)) }),
     mended: gpt([user()], { tools: [functionTool()] }),
   },
+  needs: 'tools',
   check(context, report) {
     const tools = sentTools(context);
     const host = context.hosts.find(({ maxTools }) => maxTools !== undefined && tools.length > maxTools);

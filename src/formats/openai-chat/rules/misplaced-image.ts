@@ -20,6 +20,7 @@ export const misplacedImage = defineRule({
   recognizedBy: [/images?( urls)? (are|is) only allowed (for|in)/],
   sources: ['ChatCompletionToolMessageParam in the openai SDK'],
   example: { broken: [user(), calling(chatCall('t1')), tool('t1', [text('The chart:'), image])] },
+  needs: 'media',
   check({ transcript, model }, report) {
     const ends = lazy(() => runEnds(transcript));
     // Compatible hosts pass images on to models that take them anywhere.
