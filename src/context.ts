@@ -375,6 +375,7 @@ const GROUPS: readonly OptionGroup[] = [
     config: false,
     options: {
       stuck: { type: boolean, flag: '--stuck', help: 'only the sessions that have errors' },
+      cache: { type: boolean, flag: '--no-cache', help: 'read every session afresh, and store no summaries' },
       here: { type: boolean, flag: '--here', help: 'only the sessions of the project in this folder' },
       format: { type: oneOf(['text', 'json']), flag: '--format <format>', help: 'how to print; text is the default' },
     },

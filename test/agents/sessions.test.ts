@@ -1,11 +1,14 @@
 import { spawnSync } from 'node:child_process';
 import {
   appendFileSync,
+  existsSync,
   mkdirSync,
   readdirSync,
   readFileSync,
   realpathSync,
   renameSync,
+  rmSync,
+  statSync,
   utimesSync,
   writeFileSync,
 } from 'node:fs';
@@ -207,3 +210,31 @@ describe.skipIf(noTerminal)('in a terminal', { timeout: 60_000 }, () => {
     expect(readdirSync(join(home, '.claude/projects/-tides'))).toContain(`${STUCK}.jsonl.bak`);
   });
 });
+
+test('the summaries of a large history are stored, and never outlast a change', () => {
+  const home = scratch();
+  const [sound, other] = fill(home, 2);
+  const cache = join(home, '.cache/convopack/sessions.json');
+  const stuckOf = (...args) => listed(home, args).map(({ stuck }) => stuck);
+  expect([stuckOf(), existsSync(cache)]).toEqual([[false, false], false]);
+
+  const { path, session } = AGENTS['claude-code'];
+  put(home, path('large'), session('large', '/tides', 'tide '.repeat(7e6)), 9);
+  expect([listed(home, ['--no-cache']).length, existsSync(cache)]).toEqual([3, false]);
+  const fresh = listed(home);
+  if (process.platform !== 'win32') expect(statSync(cache).mode & 0o777).toBe(0o600);
+  writeFileSync(cache, readFileSync(cache, 'utf8').replace('port 2', 'port two'));
+  expect(listed(home)).toEqual(fresh.with(1, { ...fresh[1], title: 'When is high tide at port two?' }));
+
+  // The damage keeps the file's size and its time.
+  const { mtime } = statSync(sound);
+  writeFileSync(sound, readFileSync(sound, 'utf8').replace('"parentUuid":"u1"', '"parentUuid":"xx"'));
+  utimesSync(sound, mtime, mtime);
+  rmSync(other);
+  expect(stuckOf()).toEqual([true, false]);
+  expect(readFileSync(cache, 'utf8')).not.toContain('port two');
+  writeFileSync(join(home, 'convopack.config.json'), '{"rules":{"broken-parent":"off"}}');
+  expect(stuckOf()).toEqual([false, false]);
+  writeFileSync(cache, '{"torn');
+  expect(stuckOf()).toEqual([false, false]);
+}, 60_000);

@@ -11,11 +11,13 @@ import { costOf } from '../../operations/stats/cost.js';
 import { append } from '../../util/collections.js';
 import { job } from '../commands/sessions.js';
 import { type CommonSettings, scan } from '../scan.js';
+import { SummaryCache } from './cache.js';
 import type { Summary } from './summary.js';
 
 export interface ListSettings extends CommonSettings {
   stuck?: boolean;
   here?: boolean;
+  cache?: boolean;
   format?: 'text' | 'json';
 }
 
@@ -41,7 +43,7 @@ export interface Session {
 /** `unreadable` counts the files that could not be read, each of which has been reported. */
 export async function listSessions(
   names: readonly string[],
-  settings: CommonSettings,
+  settings: CommonSettings & Pick<ListSettings, 'cache'>,
 ): Promise<{ sessions: Session[]; unreadable: number }> {
   const usual = new Map(names.length > 0 ? [] : usualLogs().map(({ file, agent }) => [file, agent]));
   const inputs =
@@ -49,8 +51,13 @@ export async function listSessions(
       ? (await findInputs(names)).filter(isRead)
       : [...usual.keys()].map((file) => ({ ...inputAt(file), named: false }));
   const summaries = new Map<string, Summary>();
+  const cache = settings.cache === false ? undefined : SummaryCache.for([...usual.keys()], settings);
+  for (const { name } of inputs) {
+    const summary = cache?.get(name);
+    if (summary) summaries.set(name, summary);
+  }
   const { unreadable } = await scan(
-    inputs,
+    inputs.filter(({ name }) => !summaries.has(name)),
     job,
     settings,
     ({ name }) => ({
@@ -64,6 +71,7 @@ export async function listSessions(
       if (format) summaries.set(file, { format, usage: [], errors: [rule] });
     },
   );
+  cache?.save(summaries);
 
   const ofSubagents = new Map<string | undefined, Usage[]>();
   for (const [file, { format, id, usage }] of summaries) {
@@ -74,7 +82,7 @@ export async function listSessions(
   }
   const sessions = [...summaries]
     .map(([file, summary]) => sessionOf(file, summary, usual.get(file), ofSubagents, settings))
-    .sort((a, b) => Date.parse(b.modified) - Date.parse(a.modified));
+    .sort((a, b) => Date.parse(b.modified) - Date.parse(a.modified) || (a.file < b.file ? -1 : 1));
   return { sessions, unreadable };
 }
 
