@@ -262,3 +262,10 @@ test('a system message that repeats an earlier one is kept once, with an edit', 
   expect(output.system).toBe('Use knots.');
   expect(edits).toMatchObject([{ reason: 'regrouped', path: '/1' }]);
 });
+
+test("a document's title and context, which do not cross, are reported", () => {
+  const source = { type: 'base64', media_type: 'application/pdf', data: 'JVBERi0xLjQK' };
+  const document = { type: 'document', title: 'Tides', context: 'Out of date.', source };
+  const { edits } = convert([{ role: 'user', content: [document] }], { to: 'openai-chat' });
+  expect(edits.map(({ path }) => path).sort()).toEqual(['/0/content/0/context', '/0/content/0/title']);
+});

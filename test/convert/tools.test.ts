@@ -95,3 +95,13 @@ test('properties beside a $ref are kept, and a strict setting is reported as lef
   expect(output.tools[0].input_schema).toMatchObject({ properties: { port: {}, day: {} }, required: ['port', 'day'] });
   expect(edits).toContainEqual(expect.objectContaining({ op: 'delete', path: '/tools/0/function/strict' }));
 });
+
+test('a tool that gives way to another of its name is reported, and so is each field that stays behind', () => {
+  const search = (description) => ({ ...tool('search', object({})), description });
+  const spaces = ['charts', 'tides'].map((name) => ({ type: 'namespace', name, tools: [search(`Finds ${name}.`)] }));
+  const changesTo = (...tools) =>
+    convert(request(tools), { to: 'anthropic' }).edits.flatMap(({ op, path, tool }) => (tool ? `${op} ${path}` : []));
+  expect(changesTo(...spaces)).toEqual(['drop /tools/1/tools/0']);
+  expect(changesTo(search('Finds.'), { ...search('Finds.'), strict: false })).toEqual([]);
+  expect(changesTo({ ...search('Finds.'), output_schema: STRING })).toEqual(['delete /tools/0/output_schema']);
+});

@@ -1,6 +1,6 @@
 /** What another provider can be given of the blocks and fields that only one provider has. */
 import { textOf } from '../../json/text.js';
-import { asObject, isContainer, isObject, isPresent, type JsonObject } from '../../json/value.js';
+import { asObject, isContainer, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import { typeOfBytes } from '../../model/media.js';
 import { note } from '../../model/notes.js';
 import type { Other } from '../../model/transcript.js';
@@ -28,6 +28,15 @@ export const holdsSomething = (value: unknown): boolean =>
   isContainer(value) ? Object.keys(value).length > 0 : isPresent(value) && value !== '';
 
 export const marksOn = (block: JsonObject): string[] => MARKS.filter((mark) => holdsSomething(block[mark]));
+
+/** The fields that name or describe an attachment for the model. A converted attachment has only a numbered name. */
+const CAPTION = /^(title|context|filename|name|display_?name)$/i;
+
+export const captionsOn = (block: JsonObject): Path[] =>
+  Object.entries(block).flatMap(([key, value]): Path[] => {
+    if (CAPTION.test(key)) return holdsSomething(value) ? [[key]] : [];
+    return isObject(value) && !ArrayBuffer.isView(value) ? captionsOn(value).map((path) => [key, ...path]) : [];
+  });
 
 const SERVER_ITEM = /^server_tool_|^executable_?code$|^code_?execution_?result$|(?<!^tool)_call$/i;
 

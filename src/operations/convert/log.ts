@@ -1,7 +1,7 @@
 /** What a conversion changed or left behind, told as every other edit is: by position and never by content. */
 
-import { holdsSomething, marksOn } from '../../formats/kit/portable.js';
-import { asObject, isObject, type JsonObject, type Path } from '../../json/value.js';
+import { captionsOn, holdsSomething, marksOn } from '../../formats/kit/portable.js';
+import { asObject, isObject, type JsonObject, type Path, pointerOf } from '../../json/value.js';
 import { isPart } from '../../model/edits.js';
 import { type EditRecord, identify } from '../../model/report.js';
 import type { Revision } from '../../model/revision.js';
@@ -50,17 +50,27 @@ export function reportFields(transcript: Transcript, log: ConversionLog): void {
     for (const path of fieldsBeside(paths, root)) log.addField('delete', 'foreign-field', path);
   }
   for (const message of allMessages(transcript)) {
-    if (message.name) log.addField('delete', 'foreign-field', ['name'], { message });
-    for (const field of message.unread ?? []) {
-      if (!field.isPart && textIn(field)) log.addField('delete', 'foreign-field', field.path, { message });
-    }
-    if (message.raw !== root && !message.parts.some(({ raw }) => raw === message.raw))
-      for (const mark of marksOn(message.raw)) log.addField('delete', 'foreign-field', [mark], { message });
-    for (const { kind, raw, path } of message.parts) {
-      if (kind === 'reasoning' || kind === 'other') continue;
-      for (const mark of marksOn(asObject(raw))) log.addField('delete', 'foreign-field', [...path, mark], { message });
-    }
+    // A field can be found twice, as unread text and by its name.
+    const fields = new Map(fieldsLeftIn(message, root).map((path) => [pointerOf(path), path]));
+    for (const path of fields.values()) log.addField('delete', 'foreign-field', path, { message });
   }
+}
+
+function fieldsLeftIn(message: Message, root: unknown): Path[] {
+  const { raw, name, parts, unread = [] } = message;
+  // The marks of a message that is the body, or one of its own parts, are found there.
+  const hasOwnMarks = raw !== root && !parts.some((part) => part.raw === raw);
+  const marksIn = (block: unknown): Path[] => marksOn(asObject(block)).map((mark) => [mark]);
+  return [
+    ...(name ? [['name']] : []),
+    ...unread.filter((field) => !field.isPart && textIn(field)).map(({ path }) => path),
+    ...(hasOwnMarks ? marksIn(raw) : []),
+    ...parts.flatMap(({ kind, raw, path }) => {
+      if (kind === 'reasoning' || kind === 'other') return [];
+      const fields = [...marksIn(raw), ...(kind === 'media' ? captionsOn(asObject(raw)) : [])];
+      return fields.map((field) => [...path, ...field]);
+    }),
+  ];
 }
 
 /** The body's fields that none of the paths leads into. Settings may share an object with the tools. */

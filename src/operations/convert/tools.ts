@@ -1,11 +1,13 @@
 /** Tool definitions, and the names by which the output knows each tool. */
 
+import { holdsSomething } from '../../formats/kit/portable.js';
 import { definitionsIn, isFreeform } from '../../formats/kit/tools.js';
 import { stringify } from '../../json/text.js';
-import { findField } from '../../json/value.js';
+import { asObject, findField, isPresent, type Path } from '../../json/value.js';
 import type { Tool } from '../../model/request.js';
 import type { Revision } from '../../model/revision.js';
 import type { TargetName } from '../../model/target.js';
+import type { ToolDefinition } from '../../model/transcript.js';
 import { HOSTS, hostsOf, USUAL_NAME } from '../../targets/hosts.js';
 import type { ConversionLog } from './log.js';
 import { parametersOf, wrapping } from './schema.js';
@@ -53,15 +55,26 @@ export function toolsOf({ transcript }: Revision, nameOf: Namer, log: Conversion
       : parametersOf(definition.parameters);
     const earlier = tools.get(name);
     if (earlier) {
-      if (stringify(earlier.parameters) !== stringify(schema)) log.addField('drop', 'tool-schema', path, { tool });
+      const isRepeat =
+        stringify(earlier.parameters) === stringify(schema) && earlier.description === (description || undefined);
+      if (!isRepeat) log.addField('drop', 'tool-schema', path, { tool });
       continue;
     }
     if (altered) log.addField('replace', 'tool-schema', path, { tool });
-    // A strict tool must meet its own provider's limits on schemas, so the setting does not cross.
-    const strict = definition.strict && findField(definition.raw, 2, (_, key) => key === 'strict');
-    if (strict) log.addField('delete', 'foreign-field', [...path, ...strict], { tool });
+    for (const field of fieldsLeftOut(definition, definition.raw))
+      log.addField('delete', 'foreign-field', [...path, ...field], { tool });
     if (name !== tool) log.addField('rename', 'invalid-tool-name', path, { tool });
     tools.set(name, { name, ...(description && { description }), parameters: schema });
   }
   return [...tools.values()];
+}
+
+/** Only a tool's name, description and schema cross. They are known by their values, since each format has its own keys. */
+function fieldsLeftOut(definition: ToolDefinition, holder: unknown): Path[] {
+  const { name, description, parameters } = definition;
+  const crosses = (value: unknown): boolean => isPresent(value) && [name, description, parameters].includes(value);
+  return Object.entries(asObject(holder)).flatMap(([key, value]) => {
+    if (key === 'type' || value === false || !holdsSomething(value) || crosses(value)) return [];
+    return findField(value, 1, crosses) ? fieldsLeftOut(definition, value).map((path) => [key, ...path]) : [[key]];
+  });
 }
