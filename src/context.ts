@@ -425,6 +425,21 @@ const GROUPS: readonly OptionGroup[] = [
     },
   },
   {
+    commands: ['show'],
+    heading: 'Page',
+    library: false,
+    config: false,
+    options: {
+      html: { type: boolean, flag: '--html', help: 'write one page for a browser, with a chart and a search' },
+      output: { type: text, flag: '-o, --output <file>', help: 'write the page to a file, not to standard output' },
+      budget: {
+        type: tokens,
+        flag: '-b, --budget <tokens>',
+        help: 'mark on the page what pack would keep within this',
+      },
+    },
+  },
+  {
     commands: ['convert'],
     options: {
       to: { type: oneOf(OUTPUT_FORMATS), flag: '--to <format>', help: 'the format to write' },
@@ -663,8 +678,21 @@ const GROUPS: readonly OptionGroup[] = [
   },
 ];
 
-export const OPTIONS: readonly OptionSpec[] = GROUPS.flatMap(({ options, ...group }) =>
+const LISTED: readonly OptionSpec[] = GROUPS.flatMap(({ options, ...group }) =>
   Object.entries(options).map(([name, entry]) => ({ name, ...group, ...entry })),
+);
+
+/** The flags of `pack` that `show` takes too, and hands on to it. */
+export const PREVIEWED = ['reserve', 'strategy', 'pin', 'digest', 'clearResults', 'maxResult', 'collapse'];
+
+export const OPTIONS: readonly OptionSpec[] = LISTED.concat(
+  LISTED.filter(({ name, commands }) => commands.includes('pack') && PREVIEWED.includes(name)).map((option) => ({
+    ...option,
+    commands: ['show'],
+    heading: 'Page, with a budget',
+    library: false,
+    config: false,
+  })),
 );
 
 /** Returns a value as the engine takes it, or throws. `subject` is what the error calls the option. */

@@ -1,28 +1,20 @@
 /** The packed tarball in real bundlers and runtimes. They are large, so they are installed beside it, and only here. */
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
-import { existsSync, mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, readdirSync, rmSync, symlinkSync, writeFileSync } from 'node:fs';
 import { createServer } from 'node:http';
 import { createRequire } from 'node:module';
 import { tmpdir } from 'node:os';
-import { delimiter, dirname, join } from 'node:path';
+import { dirname, join } from 'node:path';
 import { promisify } from 'node:util';
 import { buildSync, transformSync } from 'esbuild';
 import { afterAll, beforeAll, describe, expect, it, onTestFinished, vi } from 'vitest';
+import { launchChromium, noChromium } from '../chromium.js';
 import { ROOT, read } from '../ci/logs.js';
 import { addApps, expectToBeSmall, expectToFitAnEdgeHost, referenceResult, resultOf, vocabulariesIn } from './apps.js';
 import { attempt, copyOfSources, run } from './support.js';
 
-const TOOLS = [
-  'webpack@5',
-  'next@16',
-  'react@19',
-  'react-dom@19',
-  'workerd@1',
-  'playwright-core@1',
-  'jest@30',
-  '@langchain/core@1',
-];
+const TOOLS = ['webpack@5', 'next@16', 'react@19', 'react-dom@19', 'workerd@1', 'jest@30', '@langchain/core@1'];
 const NEXT_ENV = { NEXT_TELEMETRY_DISABLED: '1' };
 
 const folder = mkdtempSync(join(tmpdir(), 'convopack-'));
@@ -73,10 +65,8 @@ const jsonAt = async (url) => (await fetch(url)).json();
 
 /** Opens a page in Chromium, and returns the JSON that the page puts in its `<output>`. */
 async function outputOfPage(url) {
-  const onPath = process.env.PATH.split(delimiter).map((directory) => join(directory, 'chromium'));
-  const executablePath = process.env.CHROMIUM ?? onPath.find(existsSync);
-  expect(executablePath, 'install chromium, or give its path in CHROMIUM').toBeDefined();
-  const browser = await tool('playwright-core').chromium.launch({ executablePath });
+  expect(noChromium, 'install chromium, or give its path in CHROMIUM').toBe(false);
+  const browser = await launchChromium();
   onTestFinished(() => browser.close());
   const page = await browser.newPage();
   const failure = new Promise((_, reject) => page.on('pageerror', reject));

@@ -1,22 +1,30 @@
 import { Chalk } from 'chalk';
 import type { Command } from 'commander';
+import { PREVIEWED } from '../../context.js';
 import { parseChunk } from '../../document/sections.js';
+import type { Context } from '../../model/context.js';
+import type { Input } from '../../node/inputs.js';
 import { standardOutput } from '../../node/output.js';
+import type { PackOptions } from '../../operations/pack/options.js';
 import type { TrailFilter } from '../../operations/trail/calls.js';
 import { ConvopackError } from '../../util/errors.js';
 import { safeLines } from '../../util/escape.js';
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
-import { type CommonSettings, describeTotals, exitCodeOf, inputsNamed, type Job, type Outcome, scan } from '../scan.js';
-import { isTerminal, paintFor, print, say, terminalWidth } from '../terminal.js';
+import { describeTotals, exitCodeOf, inputsNamed, type Job, type Outcome, scan } from '../scan.js';
+import { isTerminal, paintFor, print, safe, say, terminalWidth } from '../terminal.js';
 import { areTrails, showTrails } from '../trails.js';
-import type { Narrowing } from '../views/timeline/narrow.js';
+import type { Drawn, PageSettings } from '../views/html/write.js';
 
 export function register(program: Command): void {
   const command = program.command('show').description('draw the conversation, with its pairs and faults');
   withInputs(command).action(async (names: string[]) => {
     const settings = settingsOf<ShowSettings>(command);
-    process.exitCode = await run(names, { ...settings, width: pageWidth(), coloured: paintFor(1).level > 0 });
+    process.exitCode = await run(
+      names,
+      { ...settings, width: pageWidth(), coloured: paintFor(1).level > 0 },
+      packingOf(command),
+    );
   });
   withExamples(
     command,
@@ -25,6 +33,7 @@ export function register(program: Command): void {
     'convopack show --grep ENOENT -C 1 logs/',
     'convopack show --faults logs/',
     'convopack show --around 120 --full -C 0 session.jsonl',
+    'convopack show --html -b 100k -o session.html latest',
   );
 }
 
@@ -34,14 +43,41 @@ function pageWidth(): number {
   return (paged && process.stderr.columns) || terminalWidth();
 }
 
-async function run(names: string[], settings: ShowSettings): Promise<number> {
+/** The settings that `pack` would have with the same flags, so with its own section of the config file. */
+function packingOf(show: Command): Context<PackOptions> | undefined {
+  const flags = show.opts();
+  if (flags.budget === undefined) {
+    const stray = show.options.find(
+      (option) => PREVIEWED.includes(option.attributeName()) && option.attributeName() in flags,
+    );
+    if (stray) throw new ConvopackError(`${stray.long} changes what pack would keep: add --html and a --budget`);
+    return undefined;
+  }
+  const pack = show.parent?.commands.find((command) => command.name() === 'pack') as Command;
+  for (const [name, value] of Object.entries(flags)) pack.setOptionValueWithSource(name, value, 'cli');
+  return settingsOf(pack);
+}
+
+async function run(names: string[], settings: ShowSettings, packing?: Context<PackOptions>): Promise<number> {
+  const { output, quiet, html = /\.html?$/i.test(output ?? '') } = settings;
+  if (!html && output !== undefined)
+    throw new ConvopackError('--output is for a page: add --html, or redirect the text with >');
+  if (!html && packing) throw new ConvopackError('--budget is for a page: add --html, or run pack --explain --dry-run');
   const inputs = await inputsNamed(names);
   if (await areTrails(inputs, settings)) {
-    const flag = (['grep', 'tail'] as const).find((name) => settings[name] !== undefined);
-    if (flag)
-      throw new ConvopackError(`--${flag} is for conversations: narrow a trail with --run, --scope or --principal`);
+    const flag = html ? 'html' : (['grep', 'tail'] as const).find((name) => settings[name] !== undefined);
+    if (flag) throw new ConvopackError(`--${flag} is for conversations, and this is a trail`);
     return showTrails(inputs, settings);
   }
+  const { totals, drawn, refused } = html
+    ? await (await import('../views/html/write.js')).writePage(inputs, settings, packing)
+    : await printTimelines(inputs, settings);
+  if (!drawn && totals.conversations > 0) explainNothing(settings, describeTotals(totals));
+  if (drawn && output !== undefined && !quiet) say(`Wrote ${safe(output)}.`);
+  return exitCodeOf(totals, refused);
+}
+
+async function printTimelines(inputs: readonly Input[], settings: ShowSettings): Promise<Drawn> {
   let drawn = false;
   const totals = await scan(inputs, job, settings, () => ({
     take({ bytes, rest = [] }) {
@@ -51,8 +87,7 @@ async function run(names: string[], settings: ShowSettings): Promise<number> {
       for (const text of rest) print(text);
     },
   }));
-  if (!drawn && totals.conversations > 0) explainNothing(settings, describeTotals(totals));
-  return exitCodeOf(totals, false);
+  return { totals, drawn, refused: false };
 }
 
 function explainNothing({ around, faults, grep, quiet }: ShowSettings, read: string): void {
@@ -67,8 +102,8 @@ function explainNothing({ around, faults, grep, quiet }: ShowSettings, read: str
   if (!quiet) say(`No ${wanted}${matching} ${around ? `near line ${around.line}` : `in ${read}`}.`);
 }
 
-interface ShowSettings extends CommonSettings, TrailFilter, Narrowing {
-  full?: boolean;
+interface ShowSettings extends PageSettings, TrailFilter {
+  html?: boolean;
   width: number;
   coloured: boolean;
 }

@@ -50,7 +50,7 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
 /** A client wraps its own additions to a prompt in tags, before or after the user's words. */
 const TAGGED = /<([\w-]+)>[\s\S]*?<\/\1>|<[\w-]+\/>/g;
 
-function firstPromptOf({ messages }: Transcript): string {
+export function firstPromptOf({ messages }: Transcript): string {
   for (const { role, injected, parts } of messages) {
     for (const part of role === 'user' && !injected ? parts : []) {
       const words = part.kind === 'text' ? part.text.slice(0, 20 * TITLE_LENGTH).replace(TAGGED, '') : '';

@@ -267,7 +267,7 @@ function sparkline(values: readonly number[], room: number): string {
 }
 
 /** At most five characters, as in 17.7M. */
-function rounded(amount: number): string {
+export function rounded(amount: number): string {
   const unit = [0, 1, 2, 3, 4].findLast((power) => amount >= 0.9995 * 1000 ** power) ?? 0;
   return unit < 1 ? String(amount) : `${Number((amount / 1000 ** unit).toPrecision(3))}${'kMGT'[unit - 1]}`;
 }
@@ -279,7 +279,7 @@ function dollars(amount: number): string {
 }
 
 /** A plus says that some responses have no price, and are not in the sum. */
-function priceOf({ cost, unpriced }: Cost): string {
+export function priceOf({ cost, unpriced }: Cost): string {
   if (cost === null) return unpriced.length > 0 ? 'no price' : '-';
   return `${dollars(cost)}${unpriced.length > 0 ? '+' : ''}`;
 }

@@ -1,6 +1,6 @@
 /** What `opencode session export` prints. It is read-only, because importing an export loses unfinished replies. */
 
-import { asArray, asObject, type JsonObject } from '../../json/value.js';
+import { asArray, asObject, asString, type JsonObject } from '../../json/value.js';
 import type { ReadOnlyFormat } from '../../model/format.js';
 import { loneSurrogate } from '../../rules/content/lone-surrogate.js';
 import { danglingCall } from '../../rules/pairing/dangling-call.js';
@@ -26,5 +26,9 @@ export const opencode: ReadOnlyFormat<'opencode'> = {
   turns: { results: 'next-run' },
   isSessionRecord: () => false,
   listInDocument: (record) => (isExport(record) ? ['messages'] : undefined),
+  identify({ root }) {
+    const { id, title, directory } = asObject(asObject(root).info);
+    return { id: asString(id), title: asString(title), project: asString(directory) };
+  },
   read: (history) => ({ ...readSession(history), format: opencode }),
 };

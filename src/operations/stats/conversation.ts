@@ -20,7 +20,13 @@ const KINDS = {
   other: 'other',
 } as const;
 
-export function countConversation(tally: Tally, revision: Revision, counter: TokenCounter): void {
+/** `afterMessage` is called as soon as the tally holds each message, with its place among `allMessages`. */
+export function countConversation(
+  tally: Tally,
+  revision: Revision,
+  counter: TokenCounter,
+  afterMessage?: (index: number) => void,
+): void {
   const { transcript, pairing } = revision;
   const { counts, byKind, byRole } = tally;
   const toolOf = new Map<Part, string>();
@@ -69,6 +75,7 @@ export function countConversation(tally: Tally, revision: Revision, counter: Tok
     byRole[message.role] += framing;
     size += framing;
     for (const part of message.parts) size += countPart(part);
+    afterMessage?.(growth.length);
     growth.push(size);
   }
 

@@ -57,14 +57,21 @@ function leadOf(part: Call | Result, tie: Tie | undefined, full: boolean): strin
   return [tie && `#${tie.number}`, tie?.call.name ?? part.name, id && `(${id})`].filter(Boolean).join(' ');
 }
 
-function argumentsOf({ input, freeform }: Call, full: boolean): string {
+/** A call's arguments by name, unless they are free text. */
+export function fieldsOf({ input, freeform }: Call): [name: string, text: string][] | undefined {
   const value = typeof input === 'string' && !freeform ? parseExact(input) : input;
-  if (!isObject(value)) return textOf(input);
-  const fields = Object.entries(value).map(([key, each]) => `${key}: ${textOf(each) || stringify(each)}`);
+  return isObject(value)
+    ? Object.entries(value).map(([key, each]) => [key, textOf(each) || stringify(each)])
+    : undefined;
+}
+
+function argumentsOf(call: Call, full: boolean): string {
+  const fields = fieldsOf(call)?.map(([name, text]) => `${name}: ${text}`);
+  if (!fields) return textOf(call.input);
   return full && fields.length > 1 ? `\n${fields.join('\n')}` : fields.join(', ');
 }
 
-function wordsFor(content: Content, full: boolean): string {
+export function wordsFor(content: Content, full: boolean): string {
   if (content.kind === 'text') return content.text;
   if (content.kind === 'media') return `[${content.medium} ${detailsOf(content)}]`;
   return full ? stringify(content.raw) : `[${content.type}]`;

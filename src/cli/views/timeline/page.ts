@@ -116,7 +116,7 @@ export class Page {
 }
 
 /** The start of a text as one line that overflows so many columns, if the text can. It reads no more than it needs. */
-function preview(text: string, columns: number): string {
+export function preview(text: string, columns: number): string {
   const start = text.trimStart();
   for (let length = columns + 32; ; length *= 4) {
     const line = start
