@@ -20,7 +20,7 @@ const PORTABLE = { bundle: true, platform: 'neutral', mainFields: ['module', 'ma
 /** The text that only the CLI shows: a rule's documentation and a flag's help. Each object is known by two of its keys. */
 const CLI_TEXT = [
   { marks: ['summary', 'example'], keys: ['summary', 'example', 'sources'] },
-  { marks: ['flag', 'help'], keys: ['help', 'negatedHelp'] },
+  { marks: ['flag', 'help'], keys: ['help', 'negatedHelp', 'suggests'] },
 ];
 
 const isPackage = (path) => path.includes('node_modules/');

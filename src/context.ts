@@ -42,10 +42,12 @@ interface OptionEntry {
   type: ValueType;
   /** The flag, as commander writes it. An entry without one is for code, and for the config file if its type has a schema. */
   flag?: string;
-  /** Only the CLI has this and `negatedHelp`: the library's build drops them. */
+  /** Only the CLI has this, `negatedHelp` and `suggests`: the library's build drops them. */
   help?: string;
   /** The help of a switch's `--no-` form, which is otherwise not listed. */
   negatedHelp?: string;
+  /** Values for the shell to offer on Tab, where the type has no fixed choices. */
+  suggests?: readonly string[];
   /** The value's type in the library, if that differs. `false` if the library has no such option. */
   library?: ValueType | false;
   /**
@@ -218,6 +220,7 @@ const GROUPS: readonly OptionGroup[] = [
       reserve: {
         type: reserve,
         flag: '--reserve <tokens|auto>',
+        suggests: ['auto'],
         help: "leave this much of the budget free for the reply; auto leaves what a session's client sends and its log does not show",
       },
       strategy: {
@@ -230,6 +233,7 @@ const GROUPS: readonly OptionGroup[] = [
       pin: {
         type: pins,
         flag: '--pin <pins>',
+        suggests: ['system', 'first-user', 'last-user', 'last', 'none'],
         help: 'always keep: system, first-user, last-user, last, tool:NAME, message indexes, or none (default: system,last-user,last)',
       },
       repair: { type: boolean, flag: '--no-repair', help: 'pack the input as it is' },
@@ -626,6 +630,7 @@ const GROUPS: readonly OptionGroup[] = [
         type: text,
         library: either(tokenizerName, callback),
         flag: '--tokenizer <name|path>',
+        suggests: tokenizerName.choices,
         help: `how to count tokens (default: the model's) (choices: "o200k", "cl100k", "approx", a tokenizer.json, or a model's folder with its chat template)`,
       },
       strict: {
@@ -639,6 +644,7 @@ const GROUPS: readonly OptionGroup[] = [
         library: false,
         config: false,
         flag: '--rule <name=level>',
+        suggests: ['off', 'warn', 'error'],
         help: 'set a rule to off, warn or error',
       },
       rules: { type: ruleLevels },

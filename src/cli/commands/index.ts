@@ -2,6 +2,7 @@ import type { Command } from 'commander';
 import type { Job, Outcome } from '../scan.js';
 import * as audit from './audit.js';
 import * as collapse from './collapse.js';
+import * as completion from './completion.js';
 import * as convert from './convert.js';
 import * as explain from './explain.js';
 import * as filter from './filter.js';
@@ -38,4 +39,5 @@ export const COMMANDS: Record<string, CommandModule> = {
   proxy,
   audit,
   explain,
+  completion,
 };
