@@ -3,7 +3,7 @@ import { audit, collapse, pack, stats, validate } from '../dist/index.js';
 import { figure, report, times, whole } from './figures/report.mjs';
 import { cpuTime, inTurns } from './measure.mjs';
 
-const [SHORT, LONG] = [10_000, 100_000];
+const [SHORT, LONG] = [5000, 50_000];
 
 function loopOf(messages) {
   const round = (_, at) => [
@@ -34,11 +34,15 @@ const WORK = {
 
 const rows = [];
 for (const [name, prepare] of Object.entries(WORK)) {
+  // The short history is worked on more often, so that both sizes pay alike for compiling and for collecting garbage.
   const measures = [SHORT, LONG].map((length) => {
-    const work = prepare(loopOf(length));
-    return () => {
+    const [work, repeats] = [prepare(loopOf(length)), LONG / length];
+    return async () => {
       globalThis.gc();
-      return cpuTime(work);
+      const total = await cpuTime(() => {
+        for (let repeat = 0; repeat < repeats; repeat++) work();
+      });
+      return total / repeats;
     };
   });
   await measures[0]();

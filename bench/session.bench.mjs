@@ -6,7 +6,6 @@ import { scratchFolder, shared } from './measure.mjs';
 import { BIN, runInTurns } from './programs.mjs';
 
 const SIZE = 100e6;
-const SPLIT_AND_PARSE = `for (const line of require('fs').readFileSync(process.argv[1], 'utf8').split('\\n')) if (line) JSON.parse(line)`;
 
 function writeSession(file) {
   const text = readFileSync(
@@ -29,7 +28,7 @@ function writeSession(file) {
 const file = join(scratchFolder(), 'session.jsonl');
 writeSession(file);
 const PROGRAMS = {
-  'Splitting and parsing': ['-e', SPLIT_AND_PARSE, file],
+  'Splitting and parsing': ['bench/scale/peers.mjs', 'parse', file],
   '`validate`': [BIN, 'validate', file],
   '`pack -b 100k`': [BIN, 'pack', '-b', '100k', file],
 };
@@ -39,7 +38,7 @@ await report({
   title: 'One long session',
   blocks: [
     `Copies of a real Claude Code session are chained into one of ${figure(statSync(file).size / 1e6, 'MB')}. The first row
-    is a floor: a script that reads the file and parses each line, and keeps nothing. The figures are medians of three runs.`,
+    is a floor: a loop that only splits the file into lines and parses them, and keeps nothing. The figures are medians of three runs.`,
     Object.keys(PROGRAMS).map((name, index) => ({
       Work: name,
       Time: figure(runs[index].seconds, 's'),
