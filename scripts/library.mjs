@@ -17,10 +17,13 @@ const ENTRIES = JSON.parse(readFileSync(new URL('../tsconfig.build.json', import
 /** On the neutral platform an import of Node does not resolve, and so fails the build. */
 const PORTABLE = { bundle: true, platform: 'neutral', mainFields: ['module', 'main'], logLevel: 'warning' };
 
-/** The text that only the CLI shows: a rule's documentation and a flag's help. Each object is known by two of its keys. */
+/**
+ * What only the CLI reads: a rule's documentation, and a flag with its help. Each object is known by two of its keys.
+ * The library asks whether a rule has a remedy and never shows it, so that key stays, with an empty text.
+ */
 const CLI_TEXT = [
-  { marks: ['summary', 'example'], keys: ['summary', 'example', 'sources'] },
-  { marks: ['flag', 'help'], keys: ['help', 'negatedHelp', 'suggests'] },
+  { marks: ['summary', 'example'], keys: ['summary', 'example', 'sources'], emptied: ['remedy'] },
+  { marks: ['flag', 'help'], keys: ['flag', 'help', 'negatedHelp', 'suggests', 'conflicts', 'hiddenIn'] },
 ];
 
 const isPackage = (path) => path.includes('node_modules/');
@@ -47,10 +50,13 @@ function dropCliText(file) {
       const has = (name) => properties.some(({ key }) => key?.name === name);
       const kind = kinds.find(({ marks }) => marks.every(has));
       dropped.push(...properties.filter(({ key }) => kind?.keys.includes(key?.name)));
+      for (const { key, value } of properties)
+        if (kind?.emptied?.includes(key?.name)) dropped.push({ ...value, text: "''" });
     },
   });
-  for (const { start, end } of dropped.sort((a, b) => b.start - a.start)) {
-    code = code.slice(0, start).trimEnd() + code.slice(end).replace(/^,/, '');
+  for (const { start, end, text } of dropped.sort((a, b) => b.start - a.start)) {
+    const [before, after] = [code.slice(0, start), code.slice(end)];
+    code = text ? before + text + after : before.trimEnd() + after.replace(/^,/, '');
   }
   writeFileSync(file, code);
 }

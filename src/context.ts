@@ -42,7 +42,7 @@ interface OptionEntry {
   type: ValueType;
   /** The flag, as commander writes it. An entry without one is for code, and for the config file if its type has a schema. */
   flag?: string;
-  /** Only the CLI has this, `negatedHelp` and `suggests`: the library's build drops them. */
+  /** The library's build drops this and the other fields that only describe a flag. */
   help?: string;
   /** The help of a switch's `--no-` form, which is otherwise not listed. */
   negatedHelp?: string;

@@ -47,5 +47,5 @@ export function expectToFitAnEdgeHost(code) {
 export function expectToBeSmall(code) {
   expect(code).toContain('orphan-result');
   expect(vocabulariesIn(code)).toBe(0);
-  expect(Buffer.byteLength(code)).toBeLessThan(400_000);
+  expect(Buffer.byteLength(code)).toBeLessThan(380_000);
 }

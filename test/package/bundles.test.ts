@@ -117,7 +117,8 @@ it("leaves out the rules' documentation and the flags' help", () => {
   const code = bundle("export { validate } from 'convopack'", 'rules.mjs');
   expect(RULES.filter(({ name }) => !code.includes(name))).toEqual([]);
   expect(RULES.filter(({ summary }) => code.includes(summary))).toEqual([]);
-  expect(code).not.toMatch(/\b(broken|negatedHelp):/);
+  expect(RULES.filter(({ remedy }) => remedy && code.includes(remedy))).toEqual([]);
+  expect(code).not.toMatch(/\b(broken|negatedHelp):|--budget </);
 });
 
 it('leaves the vocabularies out of all else that does not count', () => {
