@@ -1,7 +1,9 @@
 import { CommanderError } from 'commander';
 import { readVocabulary } from '../node/assets.js';
 import { useNodeCodec } from '../node/codec.js';
+import { useNodeHeap } from '../node/heap.js';
 import { PipeClosed, systemCauseOf } from '../node/output.js';
+import { ISOLATED } from '../node/threads/job.js';
 import { provideVocabularies } from '../tokens/encodings.js';
 import { ConvopackError } from '../util/errors.js';
 import { withDefaultCount } from './commands/pack.js';
@@ -22,8 +24,12 @@ function exitCodeFor(error: unknown): number {
   return 2;
 }
 
-createProgram()
-  .parseAsync(withDefaultCount(process.argv))
-  .catch((error) => {
-    process.exitCode = exitCodeFor(error);
-  });
+async function main(): Promise<void> {
+  if (process.env[ISOLATED]) return (await import('./isolated.js')).workOnOneChunk();
+  useNodeHeap();
+  await createProgram().parseAsync(withDefaultCount(process.argv));
+}
+
+main().catch((error) => {
+  process.exitCode = exitCodeFor(error);
+});

@@ -7,6 +7,7 @@ import type { Context } from '../model/context.js';
 import type { Finding } from '../model/rule.js';
 import { listed } from '../model/unread.js';
 import { loadExtras } from '../node/extras.js';
+import { heapWatcher } from '../node/heap.js';
 import { findInputs, type Input, isRead } from '../node/inputs.js';
 import { systemCauseOf } from '../node/output.js';
 import { decode, type FileEncoding, maxHeldBytes, seemsToBeLog } from '../node/read/decode.js';
@@ -72,6 +73,7 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
   const pool = new Pool(job, settings);
   const sequence = new Sequence();
   const progress = new Progress(inputs.filter(isRead), Boolean(settings.quiet || settings.interactive));
+  const watchHeap = heapWatcher();
   const chunkOptions = { path: settings.path, wholeArrays: settings.interactive || settings.diff, maxHeldBytes };
 
   /** After a failure, the replies that were worked out ahead of it are dropped. */
@@ -95,6 +97,7 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
       const source = await decode(input, progress.advance);
       for await (const chunk of chunksOf(input.name, source, chunkOptions)) {
         const size = chunk.bytes.length;
+        watchHeap(size, chunk.firstLine);
         const { reply } = await pool.submit(chunk);
         sequence.add(async () => {
           const ready = await reply;

@@ -1,5 +1,6 @@
 /** Runs the command of `pack --summarize`. */
 import { spawn } from 'node:child_process';
+import { ISOLATED } from '../node/threads/job.js';
 import { type Summarizer, SummaryFailure } from '../operations/pack/summary.js';
 
 /** A command that prints more than this is ended. It is far more than any summary may take. */
@@ -16,7 +17,7 @@ export function commandSummarizer(command: string): Summarizer {
         shell: true,
         detached: HAS_GROUPS,
         stdio: ['pipe', 'pipe', 'inherit'],
-        env: { ...process.env, CONVOPACK_SUMMARY_TOKENS: String(tokens) },
+        env: { ...process.env, [ISOLATED]: undefined, CONVOPACK_SUMMARY_TOKENS: String(tokens) },
       });
       const output: Buffer[] = [];
       let size = 0;

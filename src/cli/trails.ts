@@ -1,8 +1,10 @@
 /** Reads trail files as streams, and does the work of `show` and `stats` when their inputs are trails. */
 
 import { LF } from '../document/bytes.js';
+import { COSTS, refuseUnlessFits } from '../document/heap.js';
 import { MAX_RECORD_BYTES, RECORD_TOO_LARGE } from '../document/limits.js';
 import { parse } from '../json/text.js';
+import { heapWatcher } from '../node/heap.js';
 import type { Input } from '../node/inputs.js';
 import { standardOutput, systemCauseOf } from '../node/output.js';
 import { decode, headOf } from '../node/read/decode.js';
@@ -45,26 +47,27 @@ export async function areTrails(inputs: readonly Input[], filter: TrailFilter): 
 export async function eachLine(input: Input, take: (line: Located) => void): Promise<void> {
   let rest = Buffer.alloc(0);
   let line = 0;
-  const takeLine = (whole: string): void => {
+  const watchHeap = heapWatcher();
+  const takeLine = (bytes: Buffer): void => {
+    refuseUnlessFits(bytes, COSTS.parsing, line + 1);
     // Trimming removes a carriage return and a byte order mark, which copying a file may add.
-    const text = whole.trim();
+    const text = bytes.toString().trim();
     line++;
     if (text) take({ value: parse(text), text, at: { file: input.name, line, path: '' } });
   };
   try {
     for await (const chunk of (await decode(input)).stream) {
+      watchHeap(chunk.length, line + 1);
       // Each line is decoded by itself. The text of a whole chunk would be garbage that is collected much later.
       let start = 0;
       for (let end = chunk.indexOf(LF); end !== -1; end = chunk.indexOf(LF, start)) {
-        takeLine(
-          start > 0 ? chunk.toString('utf8', start, end) : Buffer.concat([rest, chunk.subarray(0, end)]).toString(),
-        );
+        takeLine(start > 0 ? chunk.subarray(start, end) : Buffer.concat([rest, chunk.subarray(0, end)]));
         start = end + 1;
       }
       rest = Buffer.concat(start > 0 ? [chunk.subarray(start)] : [rest, chunk]);
       if (rest.length > MAX_RECORD_BYTES) throw new InputError(RECORD_TOO_LARGE, line + 1);
     }
-    takeLine(rest.toString());
+    takeLine(rest);
   } catch (error) {
     throw errorIn(input, error);
   }

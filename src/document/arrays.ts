@@ -5,6 +5,7 @@ import { parse } from '../json/text.js';
 import { InputError, UnclearInput } from '../util/errors.js';
 import { codec, countLines, LF, markLength } from './bytes.js';
 import type { Chunk } from './chunks.js';
+import { COSTS, refuseUnlessFits } from './heap.js';
 import { MAX_RECORD_BYTES, RECORD_TOO_LARGE } from './limits.js';
 import { type Line, readValue } from './lines.js';
 
@@ -67,7 +68,11 @@ export async function opensLargeArray(input: Lookahead, path: string | undefined
     if (text.length < STREAMED_BYTES) continue;
     const { bounds, isMalformed } = entriesIn(`${text.slice(0, start)},${text.slice(start + 1)}`, start);
     if (isMalformed) return false;
-    if (bounds.length > 0) return holdsConversations(parse(`${text.slice(start, bounds.at(-1))}]`), path);
+    if (bounds.length === 0) continue;
+    // Only what lies in the first megabyte is parsed, or else the first entry, as the held bytes may be many more.
+    const end = bounds.findLast((bound, index) => index % 2 === 1 && bound <= STREAMED_BYTES) ?? bounds[1];
+    refuseUnlessFits(input.held.subarray(0, end), COSTS.parsing);
+    return holdsConversations(parse(`${text.slice(start, end)}]`), path);
   }
   return false;
 }

@@ -37,7 +37,7 @@ export interface ChunkOptions {
   /** Set where a large array must stay one chunk, as for a diff. */
   wholeArrays?: boolean;
   /** The size of the largest file with a message per line that memory has room for. */
-  maxHeldBytes?(size: number): number | Promise<number>;
+  maxHeldBytes?(size: number): number;
 }
 
 type Block = Pick<Chunk, 'firstLine' | 'bytes'>;
@@ -95,7 +95,7 @@ async function* lineChunks(
     const layout = search.look(held, false);
     if (layout === 'conversations') for (const each of held.splice(0)) yield { file, layout, ...each };
     else if (layout === 'messages') {
-      const limit = (await maxHeldBytes?.(Math.max(size, expected))) ?? Number.POSITIVE_INFINITY;
+      const limit = maxHeldBytes?.(Math.max(size, expected)) ?? Number.POSITIVE_INFINITY;
       if (Math.max(size, expected) > limit) throw tooLargeToHold(limit);
       if (size > expected) continue;
       // The blocks are gathered as they come, since joining them at the end would hold the file twice.

@@ -8,6 +8,7 @@ import { InputError } from '../util/errors.js';
 import { asciiJsonOf } from './ascii.js';
 import { BOM, codec, countLines, isUtf8, LF, markLength } from './bytes.js';
 import { unparsed } from './foreign.js';
+import { COSTS, fitsHeap, outOfHeap } from './heap.js';
 import { NESTED_TOO_DEEP } from './limits.js';
 import { salvage } from './salvage.js';
 
@@ -114,6 +115,7 @@ function malformed(bytes: Uint8Array, firstLine: number): InputError {
 
 function readLine(block: Uint8Array, start: number, end: number, number: number, exact: boolean): Line {
   const bytes = block.subarray(start, end);
+  if (bytes.length >= LARGE_BYTES) refuseTooLarge(bytes, number);
   const read = exact ? parseExact : parse;
   // Most lines are sound, and are read faster as ASCII. Any other is decoded, and judged as it was written.
   const ascii = bytes.length < LARGE_BYTES && opens(bytes[0] ?? 0) && asciiJsonOf(bytes);
@@ -147,6 +149,13 @@ function readLine(block: Uint8Array, start: number, end: number, number: number,
   if (records.some((record) => isTooDeep(record.value, bytes))) throw new InputError(NESTED_TOO_DEEP, number);
   const isSound = value !== undefined && faults.length === 0;
   return isSound ? new SoundLine(number, value, block, start, end) : { number, bytes, records, faults };
+}
+
+/** Parsing cannot be stopped once the heap is full, so a large line is measured first. */
+function refuseTooLarge(bytes: Uint8Array, number: number): void {
+  if (fitsHeap(bytes, COSTS.parsing)) return;
+  const isDeep = isDeeperThan(codec.decodeBytewise(bytes.subarray(markLength(bytes), LARGE_BYTES)), MAX_NESTING);
+  throw isDeep ? new InputError(NESTED_TOO_DEEP, number) : outOfHeap(number);
 }
 
 /** A hand edit often leaves a comma before a closing bracket. The record is whole, so nothing need be lost. */

@@ -13,6 +13,7 @@ import { binarySearchMax, groupBy, lazy } from '../util/collections.js';
 import { InputError, UnclearInput } from '../util/errors.js';
 import { type ArrayEntry, entriesOfSlice } from './arrays.js';
 import type { Chunk } from './chunks.js';
+import { COSTS, refuseUnlessFits } from './heap.js';
 import { layoutOf, noConversationIn } from './layout.js';
 import { type FileFault, type Line, linesOf, valuesOf } from './lines.js';
 
@@ -56,6 +57,7 @@ interface Located {
 /** `exact` keeps integers that a double would round, for commands that count or write content. */
 export function* parseChunk(chunk: Chunk, options: FileOptions, exact: boolean): Generator<Section> {
   const { bytes, array } = chunk;
+  refuseUnlessFits(bytes, COSTS.holding, chunk.firstLine);
   if (array) {
     const reader = new SectionReader(chunk.file, options, chunk.layout === 'document');
     for (const entry of entriesOfSlice(chunk, array, exact)) yield reader.ofEntry(entry);

@@ -14,14 +14,16 @@ interface Arrival {
   moved?: Result;
 }
 
-export function applyEdits(
-  transcript: Transcript,
-  pairing: Pairing,
-  edits: readonly Edit[],
-  origins: Origins,
-): unknown {
+interface Paired {
+  transcript: Transcript;
+  pairing: Pairing;
+}
+
+/** The pairing is asked for only if a result has to be placed. */
+export function applyEdits(revision: Paired, edits: readonly Edit[], origins: Origins): unknown {
+  const { transcript } = revision;
   const write = writerOf(transcript);
-  const applier = new EditApplier(transcript, pairing);
+  const applier = new EditApplier(transcript, revision);
   for (const edit of edits) applier.take(edit);
   const sequence = applier.sequence(origins);
   const { messages } = transcript;
@@ -78,7 +80,7 @@ class EditApplier {
 
   constructor(
     private readonly transcript: Transcript,
-    private readonly pairing: Pairing,
+    private readonly revision: Paired,
   ) {
     this.write = writerOf(transcript);
     this.leaving = new Uint8Array(transcript.messages.length);
@@ -125,7 +127,7 @@ class EditApplier {
 
   /** The messages of the edited conversation, in order. */
   sequence(origins: Origins): Placed[] {
-    if (this.results.size > 0) for (const turn of this.pairing.turns) this.placeResults(turn);
+    if (this.results.size > 0) for (const turn of this.revision.pairing.turns) this.placeResults(turn);
     const { messages } = this.transcript;
     const sequence: Placed[] = [];
     for (let index = 0; index <= messages.length; index++) {

@@ -69,7 +69,7 @@ export class Revision {
   apply(asked: readonly Edit[], reason: string): Revision {
     if (asked.length === 0) return this;
     const edits = asked.concat(writerOf(this.transcript).followUpEdits?.(asked, this.transcript) ?? []);
-    const root = applyEdits(this.transcript, this.pairing, edits, this.origins);
+    const root = applyEdits(this, edits, this.origins);
     const steps = [...this.steps, { revision: this, edits, reason }];
     return new Revision(readerOf({ ...this.transcript, root }), this.input, steps);
   }

@@ -101,12 +101,6 @@ it('leaves a cut gzip file as it was', () => {
   expect(readdirSync(cwd).filter((name) => name.includes('log'))).toEqual(['log.gz']);
 });
 
-it('refuses a file of messages that the heap cannot hold', () => {
-  const cwd = scratch({ log: jsonl([{ role: 'user', content: 'word '.repeat(200) }]).repeat(40_000) });
-  const { status, stderr } = convopack(['validate', 'log'], { cwd, env: { NODE_OPTIONS: '--max-old-space-size=64' } });
-  expect([status, stderr]).toEqual([2, expect.stringContaining('--max-old-space-size')]);
-});
-
 it.each(['__proto__', 'constructor', 'toString'])('treats %s as plain data', (word) => {
   const calling = `{"role":"assistant","${word}":{"role":"tool"},"tool_calls":[{"id":"${word}","type":"function","function":{"name":"${word}","arguments":"{\\"${word}\\":1}"}}]}`;
   const messages = [

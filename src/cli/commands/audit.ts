@@ -2,6 +2,7 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { type Chunk, withLayout } from '../../document/chunks.js';
 import { byLine, fileFindingsOf, isTorn, isUnread } from '../../document/findings.js';
+import { COSTS, heapFilled, outOfHeap, refuseUnlessFits } from '../../document/heap.js';
 import { isDocument } from '../../document/layout.js';
 import { type Line, linesOf, valuesOf } from '../../document/lines.js';
 import { parseChunk } from '../../document/sections.js';
@@ -10,8 +11,9 @@ import { asObject, type JsonObject } from '../../json/value.js';
 import type { EditRecord } from '../../model/report.js';
 import type { Revision } from '../../model/revision.js';
 import type { Finding } from '../../model/rule.js';
+import { isHeapFullerThan } from '../../node/heap.js';
 import { findInputs, type Input } from '../../node/inputs.js';
-import { decode } from '../../node/read/decode.js';
+import { decode, maxHeldBytes } from '../../node/read/decode.js';
 import { WriteGuard } from '../../node/write/guard.js';
 import { REPORT_VERSION } from '../../node/write/output-set.js';
 import { type AuditSettings, audit, type Evidence, executionsIn } from '../../operations/audit/audit.js';
@@ -94,6 +96,8 @@ async function run(names: string[], settings: Settings): Promise<number> {
   // With a log unread, every call that it holds would be reported missing.
   const isComplete = totals.conversations > 0 && totals.unreadable === 0;
   if (!isComplete) return reporting.end(totals, `Could not audit ${describeTotals(totals)}`);
+  // Comparing the two takes about as much memory again as holding them.
+  if (isHeapFullerThan(0.5)) throw errorIn(inputs[0] ?? against, heapFilled());
   const { findings, ...summary } = audit(log.flat(), evidence, edits, settings);
   reporting.take([...lineFindings.flat(), ...findings].sort(byPlace));
   for (const input of whole) reporting.checked(input);
@@ -239,8 +243,14 @@ function isEdit(record: object): record is EditRecord {
 async function withLines<T>(input: Input, use: (lines: Line[], bytes: Buffer) => T): Promise<T> {
   try {
     const chunks: Buffer[] = [];
-    for await (const chunk of (await decode(input)).stream) chunks.push(Buffer.from(chunk));
-    const bytes = Buffer.concat(chunks);
+    let size = 0;
+    for await (const chunk of (await decode(input)).stream) {
+      chunks.push(Buffer.from(chunk));
+      size += chunk.length;
+      if (size > maxHeldBytes(size)) throw outOfHeap();
+    }
+    const bytes = Buffer.concat(chunks.splice(0));
+    refuseUnlessFits(bytes, COSTS.holding);
     return use(isDocument(bytes, true) ? valuesOf(bytes, true) : [...linesOf(bytes, 1, true)], bytes);
   } catch (error) {
     throw errorIn(input, error);

@@ -6,6 +6,7 @@ import type { Context } from '../../model/context.js';
 import type { Input } from '../../node/inputs.js';
 import { standardOutput } from '../../node/output.js';
 import type { PackOptions } from '../../operations/pack/options.js';
+import { ISOLATED } from '../../node/threads/job.js';
 import type { TrailFilter } from '../../operations/trail/calls.js';
 import { ConvopackError } from '../../util/errors.js';
 import { safeLines } from '../../util/escape.js';
@@ -133,7 +134,7 @@ export const job: Job<ShowSettings, Shown> = {
         if (later.length > 0) later.push(['\n'], pieces);
         else {
           text += '\n';
-          if (isMainThread && isLong(timeline)) later.push(pieces);
+          if (isMainThread && !process.env[ISOLATED] && isLong(timeline)) later.push(pieces);
           else for (const piece of pieces) text += piece;
         }
       }

@@ -1,10 +1,12 @@
 /** A file or standard input as a stream of UTF-8, whatever it was compressed or encoded as. */
 
+import { constants } from 'node:buffer';
 import { StringDecoder } from 'node:string_decoder';
 import { SNIFFED_BYTES, seemsToHoldConversations } from '../../document/foreign.js';
 import { ConvopackError } from '../../util/errors.js';
 import { asBuffer } from '../codec.js';
 import { stateOf } from '../file-state.js';
+import { heapLimit } from '../heap.js';
 import type { Input } from '../inputs.js';
 import { systemCauseOf } from '../output.js';
 import { type Compression, compressionOf, decompress } from './compression.js';
@@ -81,14 +83,11 @@ async function* fromUtf16(source: ByteStream, encoding: Encoding, marked: boolea
   yield Buffer.from(decoder.end());
 }
 
-/** Parsed and read, a log takes up to this many times its size. */
-const HEAP_PER_BYTE = 8;
 const ALWAYS_HELD_BYTES = 16 << 20;
 
-/** The largest file that can be held whole. Running out of heap would abort the process, so a larger one is refused. */
-export async function maxHeldBytes(size: number): Promise<number> {
-  if (size <= ALWAYS_HELD_BYTES) return ALWAYS_HELD_BYTES;
-  return (await import('node:v8')).getHeapStatistics().heap_size_limit / HEAP_PER_BYTE;
+/** The largest file that is worth reading to be held whole. Its strings alone would all but fill the heap. */
+export function maxHeldBytes(size: number): number {
+  return size <= ALWAYS_HELD_BYTES ? ALWAYS_HELD_BYTES : Math.min(heapLimit() * 0.8, constants.MAX_LENGTH);
 }
 
 /** Whether a file that was not read seems to hold conversations. One that cannot be opened shows no sign of any. */

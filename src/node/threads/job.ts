@@ -1,8 +1,10 @@
 /** A command's work on one chunk, done the same way in every thread. */
 import { type Chunk, chunkBefore, type RawChunk, withLayout } from '../../document/chunks.js';
+import { TOO_LARGE_FOR_NODE } from '../../document/limits.js';
 import type { Context } from '../../model/context.js';
 import { ConvopackError, InputError, NoConversation, UnclearInput } from '../../util/errors.js';
 import { asBuffer } from '../codec.js';
+import { sparingMemory } from '../heap.js';
 
 /** Options and outcomes are plain data, and a job touches no file, so that it can run in any thread. */
 export interface Job<S, R extends Outcome> {
@@ -11,6 +13,9 @@ export interface Job<S, R extends Outcome> {
   threaded?: boolean;
   run(chunk: Chunk, settings: S): R | Promise<R>;
 }
+
+/** The variable that tells the CLI that it was started to work on one chunk. It holds the length of the request. */
+export const ISOLATED = 'CONVOPACK_ISOLATED';
 
 export interface Outcome {
   conversations: number;
@@ -32,14 +37,25 @@ export async function perform<S extends Context, R extends Outcome>(
 ): Promise<Reply<R>> {
   let chunk: Chunk | undefined;
   try {
-    chunk = withLayout({ ...raw, bytes: asBuffer(raw.bytes) }, settings.path);
-    return { work: { outcome: await job.run(chunk, settings), layout: chunk.layout } };
-  } catch (error) {
+    const known = withLayout({ ...raw, bytes: asBuffer(raw.bytes) }, settings.path);
+    chunk = known;
+    const outcome = await sparingMemory(known.bytes, () => job.run(known, settings));
+    return { work: { outcome, layout: known.layout } };
+  } catch (cause) {
+    const error = isTooLarge(cause) ? new InputError(TOO_LARGE_FOR_NODE, raw.firstLine) : cause;
     const line = error instanceof InputError ? (error.line ?? 0) : 0;
     if (chunk?.layout !== 'conversations' || chunk.array || line <= chunk.firstLine) return { error };
     // What comes out before a refusal must not depend on where the input happened to be cut.
     return { error, ...(await perform(job, chunkBefore(chunk, line), settings)) };
   }
+}
+
+/** Whether V8 has met one of its fixed limits, such as the length of a string, which no larger heap would lift. */
+function isTooLarge(error: unknown): boolean {
+  if ((error as NodeJS.ErrnoException | undefined)?.code === 'ERR_STRING_TOO_LONG') return true;
+  return (
+    error instanceof RangeError && /Invalid string length|maximum size exceeded|allocation failed/.test(error.message)
+  );
 }
 
 /** An error loses its class between threads, so one that a user caused travels as its fields. */

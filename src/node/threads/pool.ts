@@ -3,6 +3,7 @@
 import type { Worker } from 'node:worker_threads';
 import { optionsOf } from '../../context.js';
 import type { RawChunk } from '../../document/chunks.js';
+import { COSTS, fitsHeap } from '../../document/heap.js';
 import type { Context } from '../../model/context.js';
 import { ConvopackError } from '../../util/errors.js';
 import { workerProgram } from '../assets.js';
@@ -30,6 +31,10 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
   /** Resolves when the main thread is free again, which may be before the reply is there. */
   async submit(chunk: RawChunk): Promise<{ reply: Reply<R> | Promise<Reply<R>> }> {
     const size = chunk.bytes.length;
+    if (this.job.threaded && !fitsHeap(chunk.bytes, COSTS.worst)) {
+      const { performApart } = await import('./isolate.js');
+      return { reply: await performApart<R>(this.job.name, optionsOf(this.settings), chunk) };
+    }
     if (size <= MAX_SHARED_BYTES) {
       if (!this.full && this.seen >= BYTES_PER_THREAD * (this.workers + 1)) await this.grow();
       this.seen += size;

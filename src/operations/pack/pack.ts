@@ -19,7 +19,7 @@ import { Offload, removedBy } from './offload.js';
 import { budgetOf, isStable, type PackOptions, repeatsEarlierRequests } from './options.js';
 import { type Plan, Planner } from './planner.js';
 import { pointerIn, pointerTo, type RecapWriter, recapsIn, withPointer } from './recap.js';
-import { withStrandedCleared } from './references.js';
+import { withStrandedCleared } from './rewrites.js';
 import { type Decision, decisionsOf, UnitCosts, UnitSelector } from './select.js';
 
 export interface Packed extends Repaired {
@@ -215,7 +215,7 @@ export class Packer {
     if (maxResult === undefined) return revision;
     const edits = new Cutter(this.counter, this.offload).limit(revision.transcript, maxResult);
     const policy = this.options.policyFor(revision.transcript.format);
-    return revision.apply(withStrandedCleared(edits, revision.pairing, policy, this.offload), 'result-too-long');
+    return revision.apply(withStrandedCleared(edits, revision, policy, this.offload), 'result-too-long');
   }
 
   private folded(revision: Revision): Revision {

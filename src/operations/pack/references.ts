@@ -1,13 +1,10 @@
 /** Tracks the results that are only a note pointing at another result, as no note may outlive what it points at. */
 
-import type { Edit } from '../../model/edits.js';
-import { clearedNote, isNote } from '../../model/notes.js';
 import type { Pairing } from '../../model/pairing.js';
 import type { CompiledPolicy } from '../../model/policy.js';
 import type { Part, Result } from '../../model/transcript.js';
 import { need, type Unit } from '../../model/units.js';
 import { linksIn, sameCalls } from '../../policy/references.js';
-import type { Offload } from './offload.js';
 
 /** A result, and the later notes that repeat it. If it goes, the first note that stays inherits its content. */
 export interface SharedResult {
@@ -60,25 +57,4 @@ export class ResultReferences {
     set.notes.push(note);
     this.members.set(note, set);
   }
-}
-
-/** A result that is cut down to a bare note has nothing left to point at, so the notes that meant it are cleared. */
-export function withStrandedCleared(
-  cuts: Edit[],
-  pairing: Pairing,
-  policy: CompiledPolicy,
-  offload: Offload | undefined,
-): Edit[] {
-  const isBare = (edit: Edit): boolean =>
-    edit.op === 'replace' && typeof edit.content[0] === 'string' && isNote(edit.content[0]);
-  const emptied = new Set<unknown>(cuts.filter(isBare).map(({ target }) => target));
-  if (emptied.size === 0) return cuts;
-  const edits = new Map<unknown, Edit>(cuts.map((edit) => [edit.target, edit]));
-  for (const { from, to, reference } of linksIn(pairing, sameCalls(policy))) {
-    if (!emptied.has(to.result)) continue;
-    const stored = reference.relation === 'repeated' ? offload?.pathOfResult(to.result) : undefined;
-    const content = [clearedNote('result', stored)];
-    edits.set(from.result, { op: 'replace', target: from.result, content, reason: 'result-cleared' });
-  }
-  return [...edits.values()];
 }

@@ -1,10 +1,15 @@
 /** The new content of the results that stay: cleared, inherited from a copy that has gone, or cut. */
 
 import type { Edit } from '../../model/edits.js';
+import { clearedNote, isNote } from '../../model/notes.js';
+import type { CompiledPolicy } from '../../model/policy.js';
+import type { Revision } from '../../model/revision.js';
 import type { Content, Result } from '../../model/transcript.js';
 import type { Unit } from '../../model/units.js';
+import { linksIn, sameCalls } from '../../policy/references.js';
 import { sum } from '../../util/collections.js';
 import { isCuttable } from './cut.js';
+import type { Offload } from './offload.js';
 import type { Selection, UnitSelector } from './select.js';
 
 interface Replacement {
@@ -90,4 +95,28 @@ export class ResultRewrites {
     const contentOf = (result: Result): Content[] => (this.selector.references.setOf(result)?.source ?? result).content;
     return new Map(whole.map((result) => [{ ...result, content: contentOf(result) }, result]));
   }
+}
+
+/**
+ * A result that is cut down to a bare note has nothing left to point at, so the notes that meant it are cleared.
+ * This serves the cuts of `maxResult`, which come before any selection. Once they are made, the links can no longer be found.
+ */
+export function withStrandedCleared(
+  cuts: Edit[],
+  revision: Revision,
+  policy: CompiledPolicy,
+  offload: Offload | undefined,
+): Edit[] {
+  const isBare = (edit: Edit): boolean =>
+    edit.op === 'replace' && typeof edit.content[0] === 'string' && isNote(edit.content[0]);
+  const emptied = new Set<unknown>(cuts.filter(isBare).map(({ target }) => target));
+  if (emptied.size === 0) return cuts;
+  const edits = new Map<unknown, Edit>(cuts.map((edit) => [edit.target, edit]));
+  for (const { from, to, reference } of linksIn(revision.pairing, sameCalls(policy))) {
+    if (!emptied.has(to.result)) continue;
+    const stored = reference.relation === 'repeated' ? offload?.pathOfResult(to.result) : undefined;
+    const content = [clearedNote('result', stored)];
+    edits.set(from.result, { op: 'replace', target: from.result, content, reason: 'result-cleared' });
+  }
+  return [...edits.values()];
 }

@@ -1,0 +1,79 @@
+/** Judges from its bytes how much heap some JSON will take. V8 aborts a process that runs out, so that must be known first. */
+import { InputError } from '../util/errors.js';
+import { LF } from './bytes.js';
+
+/** The heap of the running program. It is taken to be endless, unless the CLI has assigned its own measure. */
+export const heap = {
+  /** Without `isSure` the answer may be no where only garbage is in the way, and takes no time. */
+  hasRoom: (_bytes: number, _isSure?: boolean): boolean => true,
+};
+
+/** The heap that some work takes for each byte, each object or array, each further member, and each line. */
+interface Cost {
+  byte: number;
+  container: number;
+  member: number;
+  line: number;
+}
+
+export const COSTS = {
+  /** The values alone. */
+  parsing: { byte: 1, container: 64, member: 32, line: 0 },
+  /** The values, their transcripts, and some faults and edits. */
+  holding: { byte: 2, container: 500, member: 32, line: 16 },
+  /** More than any command was measured to take, on input that is all faults. */
+  worst: { byte: 12, container: 2000, member: 600, line: 600 },
+} satisfies Record<string, Cost>;
+
+/** Even a very small heap has room for this much input. */
+const ALWAYS_FITS_BYTES = 64 << 10;
+
+export interface Census {
+  containers: number;
+  members: number;
+  lines: number;
+  /** Set if there is more than ASCII. Such text may take two bytes a character, and is decoded on the heap. */
+  isWide: boolean;
+}
+
+/** Brackets and commas inside strings count too, since a string may hold JSON that is parsed in its turn. */
+export function censusOf(bytes: Uint8Array): Census {
+  const counts = new Uint32Array(256);
+  for (let at = 0; at < bytes.length; at++) (counts[bytes[at] as number] as number)++;
+  const count = (character: string): number => counts[character.charCodeAt(0)] as number;
+  return {
+    containers: count('{') + count('['),
+    members: count(','),
+    lines: counts[LF] as number,
+    isWide: counts.subarray(0x80).some(Boolean),
+  };
+}
+
+export function fitsHeap(bytes: Uint8Array, cost: Cost): boolean {
+  const { length } = bytes;
+  // Most input is so small that it fits whatever it holds, and need not be counted.
+  if (length <= ALWAYS_FITS_BYTES || heap.hasRoom((length * cost.container) / 2, false)) return true;
+  const { containers, members, lines, isWide } = censusOf(bytes);
+  const text = length * (cost.byte + (isWide ? 3 : 0));
+  return heap.hasRoom(text + containers * cost.container + members * cost.member + lines * cost.line);
+}
+
+export function refuseUnlessFits(bytes: Uint8Array, cost: Cost, line?: number): void {
+  if (!fitsHeap(bytes, cost)) throw outOfHeap(line);
+}
+
+export const RAISE_HEAP = 'raise --max-old-space-size in NODE_OPTIONS';
+
+export function outOfHeap(line?: number): InputError {
+  return new InputError(
+    `what starts here is held whole, and needs more memory than this heap has: split it into smaller conversations, or ${RAISE_HEAP}`,
+    line ?? 1,
+  );
+}
+
+export function heapFilled(line?: number): InputError {
+  return new InputError(
+    `what this command keeps of its input has filled the heap: give it less at a time, or ${RAISE_HEAP}`,
+    line,
+  );
+}

@@ -1,0 +1,80 @@
+/** Measures V8's heap, and keeps it small while a long conversation is held. */
+import { createRequire } from 'node:module';
+import { censusOf, heap, heapFilled } from '../document/heap.js';
+import { lazy } from '../util/collections.js';
+
+// A small input never asks about the heap, so the module is not loaded at start-up.
+const builtin = lazy(() => createRequire(import.meta.url));
+const v8 = lazy((): typeof import('node:v8') => builtin()('node:v8'));
+
+/** V8's limit includes the space for new objects, in which nothing can stay. */
+const YOUNG_BYTES = 48 << 20;
+/** V8 gives up before the heap is quite full. */
+const USABLE = 0.9;
+
+export function heapLimit(): number {
+  const limit = v8().getHeapStatistics().heap_size_limit;
+  return Math.max(limit - YOUNG_BYTES, limit / 4) * USABLE;
+}
+
+const heapUsed = (): number => v8().getHeapStatistics().used_heap_size;
+
+const collector = lazy((): (() => void) => {
+  v8().setFlagsFromString('--expose-gc');
+  return (builtin()('node:vm') as typeof import('node:vm')).runInNewContext('gc');
+});
+
+/** Has large input refused where it would not fit. Garbage is collected before the answer is no. */
+export function useNodeHeap(): void {
+  heap.hasRoom = (bytes, isSure = true) => {
+    const limit = heapLimit();
+    if (bytes > limit || bytes + heapUsed() <= limit) return bytes <= limit;
+    if (!isSure) return false;
+    collector()();
+    return bytes + heapUsed() <= limit;
+  };
+}
+
+/** Whether what is in use takes more than this share of the heap. */
+export const isHeapFullerThan = (share: number): boolean => !heap.hasRoom(heapLimit() * (1 - share));
+
+/** The heap is looked at whenever this much more has been read, and must have a quarter free for the last steps. */
+const WATCHED_BYTES = 256 << 10;
+const FULL_HEAP = 0.75;
+
+/** Some commands keep something of every conversation. Returns a function that stops the reading before that is too much. */
+export function heapWatcher(): (size: number, line: number) => void {
+  let unwatched = 0;
+  return (size, line) => {
+    unwatched += size;
+    if (unwatched < WATCHED_BYTES) return;
+    unwatched = 0;
+    if (isHeapFullerThan(FULL_HEAP)) throw heapFilled(line);
+  };
+}
+
+/** From so many objects and arrays on, what V8 keeps in reserve is a large part of the process. */
+const MANY_CONTAINERS = 100_000;
+/** No input has that many in fewer bytes, short of one that is made for it. */
+const MANY_BYTES = 2 << 20;
+
+/**
+ * Does some work on these bytes. V8 lets its heap grow to four times what is in use before it collects. If the bytes
+ * hold many values, it is made to collect sooner, which halves the peak and takes about a quarter more time.
+ */
+export async function sparingMemory<T>(bytes: Uint8Array, work: () => T | Promise<T>): Promise<T> {
+  if (bytes.length < MANY_BYTES || censusOf(bytes).containers < MANY_CONTAINERS) return work();
+  setGrowth(15, 1);
+  try {
+    return await work();
+  } finally {
+    setGrowth(0, 2);
+  }
+}
+
+function setGrowth(percent: number, youngFactor: number): void {
+  v8().setFlagsFromString(`--heap-growing-percent=${percent}`);
+  // V8 complains on standard error of a flag that it does not know, and later versions size this space in another way.
+  if (Number.parseInt(process.versions.v8, 10) <= 12)
+    v8().setFlagsFromString(`--semi-space-growth-factor=${youngFactor}`);
+}

@@ -1,0 +1,73 @@
+import { readdirSync, readFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { gzipSync } from 'node:zlib';
+import { describe, expect, it } from 'vitest';
+import { convopack, jsonl, scratch } from '../cli.js';
+
+/** A heap this small is overrun by a few megabytes, which keeps the tests short. It is judged as any other heap is. */
+const env = { NODE_OPTIONS: '--max-old-space-size=48' };
+const REFUSAL = /^convopack: (log|<stdin>|stdin):\d+: [^\n]+ --max-old-space-size in NODE_OPTIONS\n/;
+
+const user = (index) => ({ role: 'user', content: `Question ${index}?` });
+const calling = (index) => ({
+  role: 'assistant',
+  tool_calls: [{ id: `c${index}`, type: 'function', function: { name: 'look', arguments: '{}' } }],
+});
+const many = (count, make) => Array.from({ length: count }, (_, index) => make(index)).flat();
+const dangling = (count) => [...many(count, (index) => [user(index), calling(index)]), user(count)];
+const rows = (count) => many(count, () => ({ messages: dangling(2) }));
+
+const sessionRecord = (index) => ({
+  type: 'user',
+  uuid: `u${index}`,
+  parentUuid: index === 0 ? null : `u${index - 1}`,
+  sessionId: 's',
+  message: user(index),
+});
+
+describe('what does not fit the heap is refused, and no file is replaced', () => {
+  it.each([
+    ['a message per line', () => jsonl(dangling(50_000))],
+    ['one record', () => jsonl([{ messages: dangling(40_000) }])],
+    ['a record that cannot even be parsed', () => `{"messages":[${JSON.stringify(user(0))}${',{}'.repeat(2e6)}]}\n`],
+    ['an array of messages', () => JSON.stringify(dangling(40_000), null, 1)],
+    ['an array under a key', () => JSON.stringify({ data: rows(20_000) }, null, 1)],
+    ['a session', () => jsonl(many(120_000, sessionRecord))],
+    ['gzip', () => gzipSync(jsonl(dangling(50_000)))],
+  ])('%s', (_, make) => {
+    const log = Buffer.from(make());
+    const cwd = scratch({ log });
+    const { status, stderr } = convopack(['repair', '--write', 'log'], { cwd, env });
+    expect([status, stderr]).toEqual([2, expect.stringMatching(REFUSAL)]);
+    expect([readdirSync(cwd), readFileSync(join(cwd, 'log')).equals(log)]).toEqual([['log'], true]);
+  });
+
+  it('from standard input, after the lines that fit', () => {
+    const input = jsonl([...rows(1), { messages: dangling(40_000) }]);
+    const { status, stdout, stderr } = convopack(['validate', '--format', 'ndjson'], { input, env });
+    expect([status, stdout, stderr]).toEqual([
+      2,
+      expect.stringContaining('"line":1'),
+      expect.stringMatching(/:2: .*heap/),
+    ]);
+  });
+
+  it('by a command that holds all of its input', () => {
+    const cwd = scratch({ log: jsonl(rows(30_000)), copy: jsonl(rows(1)) });
+    const { status, stderr } = convopack(['audit', '--against', 'copy', 'log'], { cwd, env });
+    expect([status, stderr]).toEqual([2, expect.stringMatching(REFUSAL)]);
+  });
+});
+
+describe('what fits gives the same result as with a large heap', () => {
+  const cwd = () => scratch({ long: jsonl(dangling(5000)), array: JSON.stringify(rows(12_000)) });
+
+  it.each([
+    ['pack', '-b', '2k', 'long'],
+    ['show', '--faults', 'long'],
+    ['repair', '-j', '2', 'array'],
+  ])('%s %s %s %s', (...args) => {
+    const [small, large] = [env, {}].map((each) => convopack(args, { cwd: cwd(), env: each }));
+    expect([small.status, small.stderr, small.stdout === large.stdout]).toEqual([0, large.stderr, true]);
+  });
+});
