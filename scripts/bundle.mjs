@@ -10,7 +10,7 @@ const SET_APART = [
   '@huggingface/tokenizers',
   '@clack/prompts',
   '@hpcc-js/wasm-zstd',
-  'fzstd',
+  'zstddec/stream',
   'hyparquet',
   'hyparquet-compressors',
 ];

@@ -23,8 +23,10 @@ export async function fuzzReader(first, total) {
   const seen = new Set();
   for (let seed = first, left = total; left > 0; seed++, left -= ROUND) {
     const runs = Math.min(ROUND, left);
-    const { failures, mended } = await fuzz({ seed, runs });
-    console.log(`seed ${seed}: ${runs} files, ${mended} mended, ${failures.length} failed`);
+    const { failures, mended, refused, slowest } = await fuzz({ seed, runs });
+    console.log(
+      `seed ${seed}: ${runs} files, ${mended} mended, ${refused} refused, ${failures.length} failed, the slowest in ${slowest.toFixed(1)} s`,
+    );
     for (const { index, bytes, error } of failures.toSorted((a, b) => a.bytes.length - b.bytes.length)) {
       const cause = error.stack
         .split('\n')
@@ -33,7 +35,7 @@ export async function fuzzReader(first, total) {
         .replace(/"budget":\d+/, '"budget":…');
       if (seen.has(cause)) continue;
       seen.add(cause);
-      const file = `build/fuzz/${seed}-${index}.jsonl`;
+      const file = `build/fuzz/${seed}-${index}.log`;
       writeFileSync(inProject(file), bytes);
       console.log(`${file} (${bytes.length} bytes): ${cause}`);
     }

@@ -1,8 +1,21 @@
 import { expect, test } from 'vitest';
-import { fuzz } from './fuzz.js';
+import { withLayout } from '../../src/document/chunks.js';
+import { parseChunk } from '../../src/document/sections.js';
+import { FORMAT_NAMES } from '../../src/registry.js';
+import { jsonl } from '../cli.js';
+import { fuzz, seedsFor } from './fuzz.js';
+
+test('the files that are damaged are of every format', () => {
+  const chunks = seedsFor(1).map((records) => ({ file: '', firstLine: 1, bytes: Buffer.from(jsonl(records)) }));
+  const formats = chunks
+    .flatMap((chunk) => [...parseChunk(withLayout(chunk), {}, false)])
+    .flatMap(({ conversations }) => conversations.map(({ revision }) => revision.transcript.format.name));
+  expect(FORMAT_NAMES.filter((name) => !formats.includes(name))).toEqual([]);
+});
 
 test('no damaged file crashes a command, and what a command calls done is valid', async () => {
-  const { failures, mended } = await fuzz({ seed: 1, runs: 800 });
+  const { failures, mended, refused } = await fuzz({ seed: 1, runs: 1200 });
   expect(failures.map(({ index, error }) => `${index}: ${error.stack}`)).toEqual([]);
   expect(mended).toBeGreaterThan(300);
+  expect(refused).toBeGreaterThan(150);
 });

@@ -2,7 +2,8 @@
 import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync, readSync } from 'node:fs';
 import type { AsyncBuffer, Compressors, RowGroup } from 'hyparquet';
-import { COMPRESSION_GRACE_BYTES, MAX_RECORD_BYTES } from '../../document/limits.js';
+import { heap, outOfHeap, RAISE_HEAP } from '../../document/heap.js';
+import { COMPRESSION_GRACE_BYTES, MAX_RECORD_BYTES, RECORD_TOO_LARGE } from '../../document/limits.js';
 import { stringify } from '../../json/text.js';
 import { isObject } from '../../json/value.js';
 import { sum } from '../../util/collections.js';
@@ -10,12 +11,17 @@ import { ConvopackError, InputError } from '../../util/errors.js';
 import { asBuffer } from '../codec.js';
 import { systemCauseOf } from '../output.js';
 import { type ByteStream, READ_BYTES, type Source } from './source.js';
+import { loadZstd } from './zstd.js';
 
 /** A column stores a repeated prompt once, so a real table grows far more than a gzip file does. */
 const MAX_GROWTH = 2000;
 /** Decoded, a value takes about this much heap, and a byte of text this many bytes. */
 const HEAP_PER_VALUE = 100;
-const HEAP_PER_BYTE = 3;
+const HEAP_PER_BYTE = 2;
+/** In the reckoning of growth, a value counts as so many bytes. */
+const BYTES_PER_VALUE = 8;
+
+const GROUP_TOO_LARGE = `a row group is held whole, and one is too large for this heap: write the file with smaller row groups, or ${RAISE_HEAP}`;
 
 export const isParquet = (head: Buffer): boolean => head.toString('latin1', 0, 4) === 'PAR1';
 
@@ -25,26 +31,47 @@ export async function* parquetLines(
   path: string | undefined,
   onRead: (bytes: number) => void,
 ): ByteStream {
-  const { parquetMetadataAsync, parquetReadObjects } = await import('hyparquet');
-  const file =
-    path === undefined || source.size === undefined ? await held(source) : await onDisk(source, path, onRead);
+  const [{ parquetMetadataAsync, parquetReadObjects }, { checkPages }] = await Promise.all([
+    import('hyparquet'),
+    import('./parquet-pages.js'),
+  ]);
+  const isOnDisk = path !== undefined && source.size !== undefined;
+  const file = isOnDisk ? await onDisk(source, path) : await held(source);
   try {
     const metadata = await parquetMetadataAsync(file);
-    const options = { file, metadata, compressors: await compressors(file), parsers: TIME_PARSERS, utf8: false };
+    const compressors = await compressorsFor(metadata.row_groups);
+    const options = { file, metadata, compressors, parsers: TIME_PARSERS, utf8: false };
+    const [claimPages, claimValues, claimText] = [growthOf(file), growthOf(file), growthOf(file)];
     let rowStart = 0;
-    let made = 0;
     for (const group of metadata.row_groups) {
-      await refuseIfTooLarge(group);
+      const columns = group.columns.flatMap(({ meta_data: column }) => column ?? []);
+      const values = Math.abs(Number(group.num_rows)) + sum(columns, (column) => Math.abs(Number(column.num_values)));
+      claimValues(values * BYTES_PER_VALUE);
+      let need = values * HEAP_PER_VALUE;
+      for (const column of group.num_rows > 0 ? columns : []) {
+        const start = Number(column.dictionary_page_offset || column.data_page_offset);
+        const bytes = new Uint8Array(await file.slice(start, start + Number(column.total_compressed_size)));
+        if (isOnDisk) onRead(bytes.length);
+        checkPages(bytes, column, metadata.schema, compressors, (size) => {
+          claimPages(size);
+          need += size * HEAP_PER_BYTE;
+          if (!heap.hasRoom(need)) throw new InputError(GROUP_TOO_LARGE);
+        });
+      }
       const rowEnd = rowStart + Number(group.num_rows);
       const rows = rowEnd > rowStart ? await parquetReadObjects({ ...options, rowStart, rowEnd }) : [];
       if (rows.length !== rowEnd - rowStart) throw new Error('rows are missing');
       rowStart = rowEnd;
       let lines = '';
       for (const [index, row] of rows.entries()) {
+        // A value that is stored once may stand in a row any number of times, so the row is measured before it is written.
+        const size = sizeOf(row);
+        claimText(size);
+        if (size > MAX_RECORD_BYTES) throw new InputError(RECORD_TOO_LARGE, rowEnd - rows.length + index + 1);
+        if (size > READ_BYTES && !heap.hasRoom(size * HEAP_PER_BYTE * 2))
+          throw outOfHeap(rowEnd - rows.length + index + 1);
         lines += `${stringify(asJson(row))}\n`;
         if (lines.length < READ_BYTES && index < rows.length - 1) continue;
-        made += lines.length;
-        refuseBomb(file, made);
         yield Buffer.from(lines);
         lines = '';
       }
@@ -62,15 +89,16 @@ export async function* parquetLines(
 
 type ParquetFile = AsyncBuffer & { close?(): void };
 
-async function onDisk(source: Source, path: string, onRead: (bytes: number) => void): Promise<ParquetFile> {
+async function onDisk(source: Source, path: string): Promise<ParquetFile> {
   await source.close();
   const descriptor = openSync(path, 'r');
   const byteLength = source.size ?? 0;
   return {
     byteLength,
     slice(start, end = byteLength) {
+      if (!(start >= 0)) throw new Error('an offset lies outside the file');
       const bytes = new Uint8Array(Math.min(end, byteLength) - start);
-      onRead(readSync(descriptor, bytes, 0, bytes.length, start));
+      readSync(descriptor, bytes, 0, bytes.length, start);
       return bytes.buffer;
     },
     close: () => closeSync(descriptor),
@@ -93,48 +121,39 @@ async function held({ stream }: Source): Promise<ParquetFile> {
   return { byteLength: size, slice: (start, end) => new Uint8Array(whole.subarray(start, end)).buffer };
 }
 
-function refuseBomb({ byteLength }: ParquetFile, made: number): void {
-  if (made <= COMPRESSION_GRACE_BYTES || made <= byteLength * MAX_GROWTH) return;
-  throw new InputError(
-    `the Parquet data grows past the limit of ${MAX_GROWTH} times its size: if it is a real table, export it as JSON Lines`,
-  );
+/** Returns a function that adds up what is made of a file, and refuses it once that is out of all proportion. */
+function growthOf({ byteLength }: ParquetFile): (bytes: number) => void {
+  let made = 0;
+  return (bytes) => {
+    made += bytes;
+    if (made <= COMPRESSION_GRACE_BYTES || made <= byteLength * MAX_GROWTH) return;
+    throw new InputError(
+      `the Parquet data grows past the limit of ${MAX_GROWTH} times its size: if it is a real table, export it as JSON Lines`,
+    );
+  };
 }
 
-/** Running out of heap would abort the process, so a row group that could cause it is refused first. */
-async function refuseIfTooLarge({ columns, num_rows: rows }: RowGroup): Promise<void> {
-  const values = Number(rows) + sum(columns, ({ meta_data: column }) => Number(column?.num_values ?? 0));
-  const bytes = sum(columns, ({ meta_data: column }) => Number(column?.total_uncompressed_size ?? 0));
-  const { heap_size_limit: heap } = (await import('node:v8')).getHeapStatistics();
-  if (values * HEAP_PER_VALUE + bytes * HEAP_PER_BYTE <= heap) return;
-  throw new InputError(
-    'a row group is held whole, and one is too large for this heap: write the file with smaller row groups, or raise --max-old-space-size in NODE_OPTIONS',
-  );
+/** About how many bytes a value takes as JSON. */
+function sizeOf(value: unknown): number {
+  if (typeof value === 'string' || value instanceof Uint8Array) return value.length + 3;
+  if (Array.isArray(value)) return 2 + sum(value, sizeOf);
+  return isObject(value) ? 2 + sum(Object.keys(value), (key) => key.length + sizeOf(value[key])) : 4;
 }
 
-/** Each decoder is held to the length that its page declares, and the pages together to the limit on growth. */
-async function compressors(file: ParquetFile): Promise<Compressors> {
-  const [{ brotliDecompressSync, gunzipSync }, { decompress }, { compressors: others }] = await Promise.all([
+/** Each decoder is held to the length that its page declares. */
+async function compressorsFor(groups: readonly RowGroup[]): Promise<Compressors> {
+  const hasZstd = groups.some(({ columns }) => columns.some(({ meta_data: column }) => column?.codec === 'ZSTD'));
+  const [{ brotliDecompressSync, gunzipSync }, { compressors }, zstd] = await Promise.all([
     import('node:zlib'),
-    import('fzstd'),
     import('hyparquet-compressors'),
+    hasZstd ? loadZstd() : undefined,
   ]);
-  const decoders: Compressors = {
-    ...others,
+  return {
+    ...compressors,
     GZIP: (input, length) => new Uint8Array(gunzipSync(input, { maxOutputLength: length || 1 })),
     BROTLI: (input, length) => new Uint8Array(brotliDecompressSync(input, { maxOutputLength: length || 1 })),
-    ZSTD: (input, length) => decompress(input, new Uint8Array(length)),
+    ZSTD: (input, length) => (length > 0 && zstd ? zstd.decode(input, length) : new Uint8Array()),
   };
-  let made = 0;
-  return Object.fromEntries(
-    Object.entries(decoders).map(([name, decode]) => [
-      name,
-      (input: Uint8Array, length: number) => {
-        made += length;
-        refuseBomb(file, made);
-        return decode(input, length);
-      },
-    ]),
-  );
 }
 
 /** A `Date` would lose what is finer than a millisecond. */

@@ -1,5 +1,7 @@
-/** Streams zstd. fzstd decodes the blocks; it checks neither where a frame ends nor its checksum, so this file does. */
+/** Streams zstd. The reference decoder, as WebAssembly, does the decoding. This file cuts its input into blocks. */
+import type { ZSTDDecoder } from 'zstddec/stream';
 import { InputError } from '../../util/errors.js';
+import { asBuffer } from '../codec.js';
 import { type ByteStream, READ_BYTES } from './source.js';
 
 const FRAME_MAGIC = 0xfd2fb528;
@@ -43,10 +45,51 @@ class ByteReader {
   }
 }
 
+export async function loadZstd(): Promise<ZSTDDecoder> {
+  const decoder = new (await import('zstddec/stream')).ZSTDDecoder();
+  await decoder.init();
+  return decoder;
+}
+
+/**
+ * Feeds the decoder a header, a block or a checksum at a time, each of which it takes in one step. It reports no damage
+ * and would try the same bytes for ever, so a step that does not ask for the next piece has failed.
+ */
+class PieceDecoder {
+  private waiting: Uint8Array | undefined;
+  private readonly steps: Iterator<Uint8Array>;
+
+  constructor(decoder: ZSTDDecoder) {
+    const next = (): IteratorResult<Uint8Array> => {
+      const value = this.waiting;
+      this.waiting = undefined;
+      return value ? { value } : { value, done: true };
+    };
+    this.steps = decoder.decodeStreaming({ [Symbol.iterator]: () => ({ next }) });
+  }
+
+  decode(piece: Uint8Array): Uint8Array {
+    if (piece.length === 0) return piece;
+    this.waiting = piece;
+    const { value } = this.steps.next();
+    if (this.waiting) throw damaged();
+    return value;
+  }
+
+  /** Frees the decoder's memory, and returns whether the last piece ended a sound frame. */
+  end(): boolean {
+    this.waiting = undefined;
+    try {
+      return this.steps.next().done === true;
+    } catch {
+      return false;
+    }
+  }
+}
+
 /** `checkGrowth` hears how many bytes have been read and how many made, after each block. */
 export async function* unzstd(source: ByteStream, checkGrowth: (stored: number, made: number) => void): ByteStream {
-  const [{ Decompress }, { default: xxhash }] = await Promise.all([import('fzstd'), import('xxhash-wasm')]);
-  const { create64 } = await xxhash();
+  const decoder = new PieceDecoder(await loadZstd());
   const stored = source[Symbol.asyncIterator]();
   const reader = new ByteReader(stored);
   let made = 0;
@@ -54,32 +97,25 @@ export async function* unzstd(source: ByteStream, checkGrowth: (stored: number, 
     while (await reader.has(1)) {
       const header = await readHeader(reader);
       if (!header) continue;
-      const hash = create64();
-      const outputs: Buffer[] = [];
-      const decoder = new Decompress((bytes) => outputs.push(Buffer.from(bytes)));
-      // The header goes in with the first block, and the checksum with the last, so that each push decodes one block.
-      for (let parts = [header.bytes], isLast = false; !isLast; parts = []) {
+      decoder.decode(header.bytes);
+      for (let isLast = false; !isLast; ) {
         const opening = await reader.take(3);
         const bits = opening.readUIntLE(0, 3);
         isLast = (bits & 1) === 1;
         if (bits >> 3 > MAX_BLOCK_BYTES) throw damaged();
-        parts.push(opening, await reader.take(((bits >> 1) & 3) === RLE_BLOCK ? 1 : bits >> 3));
-        const checksum = isLast && header.hasChecksum ? await reader.take(4) : undefined;
-        try {
-          decoder.push(new Uint8Array(Buffer.concat(checksum ? [...parts, checksum] : parts)), isLast);
-        } catch {
-          throw damaged();
-        }
-        for (const bytes of outputs) {
-          hash.update(bytes);
-          made += bytes.length;
-        }
+        decoder.decode(opening);
+        const bytes = decoder.decode(await reader.take(((bits >> 1) & 3) === RLE_BLOCK ? 1 : bits >> 3));
+        made += bytes.length;
         checkGrowth(reader.taken, made);
-        if (checksum && checksum.readUInt32LE() !== Number(hash.digest() & 0xffffffffn)) throw damaged();
-        yield* outputs.splice(0);
+        if (isLast && header.hasChecksum) decoder.decode(await reader.take(4));
+        // The end of the input is checked before its last block is passed on, so a small damaged file gives nothing.
+        if (isLast && !(await reader.has(1)) && !decoder.end()) throw damaged();
+        if (bytes.length > 0) yield asBuffer(bytes);
       }
     }
+    if (!decoder.end()) throw damaged();
   } finally {
+    decoder.end();
     await stored.return?.();
   }
 }

@@ -1,0 +1,102 @@
+/**
+ * Checks the pages of a Parquet column before hyparquet decodes them. It believes every count that it reads, so one
+ * damaged byte could otherwise make it loop for minutes or fill the heap.
+ */
+import * as zlib from 'node:zlib';
+import type { ColumnMetaData, Compressors, SchemaElement } from 'hyparquet';
+import { parquetHeader } from 'hyparquet/src/column.js';
+import { decompressPage } from 'hyparquet/src/datapage.js';
+import { getMaxDefinitionLevel, getMaxRepetitionLevel, getSchemaPath } from 'hyparquet/src/schema.js';
+import { readVarInt } from 'hyparquet/src/thrift.js';
+
+type PageHeader = ReturnType<typeof parquetHeader>;
+
+/** A writer may pad the last run of a page with so many values. */
+const RUN_PADDING = 1024;
+
+const readerOf = (bytes: Uint8Array, offset = 0) => ({
+  view: new DataView(bytes.buffer, bytes.byteOffset, bytes.length),
+  offset,
+});
+
+function ensure(holds: boolean): void {
+  if (!holds) throw new Error('a page contradicts its column');
+}
+
+const isCount = (count: number, most: number): boolean => Number.isInteger(count) && count >= 0 && count <= most;
+
+/** Throws if a page is damaged. `claim` hears of the size of each page before that is decompressed. */
+export function checkPages(
+  bytes: Uint8Array,
+  column: ColumnMetaData,
+  schema: SchemaElement[],
+  compressors: Compressors,
+  claim: (size: number) => void,
+): void {
+  const path = getSchemaPath(schema, column.path_in_schema);
+  const levels = [getMaxRepetitionLevel(path), getMaxDefinitionLevel(path)];
+  const inflate = (page: Uint8Array, size: number): Uint8Array => decompressPage(page, size, column.codec, compressors);
+  let left = Number(column.num_values);
+  for (const reader = readerOf(bytes); reader.offset < bytes.length - 1; ) {
+    const header = parquetHeader(reader);
+    const { compressed_page_size: stored, uncompressed_page_size: size, crc } = header;
+    ensure(isCount(stored, bytes.length - reader.offset) && size >= 0);
+    claim(size);
+    const page = bytes.subarray(reader.offset, reader.offset + stored);
+    reader.offset += stored;
+    // Node has had `crc32` since 20.15.
+    if (crc !== undefined && 'crc32' in zlib) ensure(zlib.crc32(page) === crc >>> 0);
+    if (header.type === 'DICTIONARY_PAGE') {
+      ensure(isCount(header.dictionary_page_header?.num_values ?? -1, size * 8));
+      continue;
+    }
+    const count =
+      (header.type === 'DATA_PAGE' ? header.data_page_header : header.data_page_header_v2)?.num_values ?? -1;
+    ensure(isCount(count, left));
+    left -= count;
+    checkData(page, header, count, levels, inflate, column.type === 'BOOLEAN');
+  }
+  ensure(left === 0);
+}
+
+/** A page holds repetition levels, definition levels and values. Its second version compresses only the values. */
+function checkData(
+  page: Uint8Array,
+  { type, uncompressed_page_size: size, data_page_header: first, data_page_header_v2: second }: PageHeader,
+  count: number,
+  levels: readonly number[],
+  inflate: (page: Uint8Array, size: number) => Uint8Array,
+  isBoolean: boolean,
+): void {
+  const v2 = type === 'DATA_PAGE' ? undefined : second;
+  const lengths = v2 && [v2.repetition_levels_byte_length, v2.definition_levels_byte_length];
+  let rest = v2 ? page : inflate(page, size);
+  levels.forEach((most, index) => {
+    const start = lengths || most === 0 ? 0 : 4;
+    const length = lengths?.[index] ?? (most === 0 ? 0 : readerOf(rest).view.getUint32(0, true));
+    ensure(isCount(length, rest.length - start) && (most > 0 || length === 0));
+    if (most > 0) ensure(runsIn(rest.subarray(start, start + length), 32 - Math.clz32(most), count) >= count);
+    rest = rest.subarray(start + length);
+  });
+  if (v2) ensure(isCount(v2.num_nulls, count));
+  if (!/^RLE|DICTIONARY$/.test((v2 ?? first)?.encoding ?? '')) return;
+  const valuesSize = size - (page.length - rest.length);
+  const values = v2 && v2.is_compressed !== false && valuesSize > 0 ? inflate(rest, valuesSize) : rest;
+  if (isBoolean) runsIn(values.subarray(4), 1, count);
+  else runsIn(values.subarray(1), values[0] ?? 0, count);
+}
+
+/** Walks runs of repeated or bit-packed numbers, none of which may be longer than the page. Returns how many they hold. */
+function runsIn(bytes: Uint8Array, width: number, count: number): number {
+  ensure(width <= 32);
+  let seen = 0;
+  for (const reader = readerOf(bytes); seen < count && reader.offset < bytes.length; ) {
+    const header = readVarInt(reader) >>> 0;
+    const isPacked = (header & 1) === 1;
+    const length = (header >>> 1) * (isPacked ? 8 : 1);
+    ensure(length <= count - seen + RUN_PADDING);
+    seen += length;
+    reader.offset += isPacked ? (length / 8) * width : Math.ceil(width / 8);
+  }
+  return seen;
+}
