@@ -6,12 +6,15 @@ const CONTROL = /[\x00-\x1f\x7f-\x9f\u061c\u200e\u200f\u2028\u2029\u202a-\u202e\
 const RUNNER_MARK = /#(?=#(?:vso|teamcity)?\[)/gi;
 /** GitHub obeys `::warning::` at the start of a line, even after spaces. */
 const RUNNER_LINE = /^([^\S\n]*):(?=:)/gm;
+/** Most text has none of the above and no surrogate, which one pass finds sooner than three. */
+const SUSPECT = new RegExp(`${CONTROL.source.slice(0, -1)}\\ud800-\\udfff]|##`);
 
 const escaped = (character: string): string =>
   character === '\n' ? '\\n' : `\\u${character.charCodeAt(0).toString(16).padStart(4, '0')}`;
 
 /** Returns `text` as one harmless line. Its escapes are JSON's own, so compact JSON keeps its value. */
 export function safe(text: string): string {
+  if (!SUSPECT.test(text)) return text;
   return text.toWellFormed().replace(CONTROL, escaped).replace(RUNNER_MARK, escaped);
 }
 

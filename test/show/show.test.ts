@@ -218,6 +218,15 @@ describe('width', () => {
     expect(drawn).toContain('\x1b[31m');
   });
 
+  test('a word is broken only if no row could hold it', () => {
+    expect(wrap('see /a/long/path/to/a/file.ts and more', 26)).toEqual([
+      'see ',
+      '/a/long/path/to/a/file.ts ',
+      'and more',
+    ]);
+    expect(wrap('see /a/long/path/to/a/file.ts', 20)).toEqual(['see /a/long/path/to/', 'a/file.ts']);
+  });
+
   test('wrapping loses nothing and splits no character', () => {
     const text = fc.string({ unit: fc.constantFrom('a', ' ', '満', '🌊', '👨‍👩‍👧', 'e\u0301'), maxLength: 80 });
     const property = fc.property(text, fc.integer({ min: 2, max: 30 }), (line, columns) => {

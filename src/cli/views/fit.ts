@@ -8,6 +8,8 @@ const segmenter = lazy(() => new Intl.Segmenter());
 const widths = new Map<string, number>();
 const unitWidths = new Map<number, number>();
 const JOINS = -1;
+/** These scripts put no spaces between words, so a row may end anywhere in them. */
+const UNSPACED = /[\u0e00-\u0eff\u3000-\u9fff]/;
 const BREAKS = [' ', ',', '/'];
 
 /** The width of a code unit that is always a character by itself, or else `JOINS`. Nearly all are, and skip the slow segmenter. */
@@ -52,20 +54,33 @@ export function clipWords(text: string, columns: number): string {
   return `${text.slice(0, space > length / 3 ? space : length)}…`;
 }
 
-/** Breaks one line of text into rows, after a space, a comma or a slash where one is near. The rows join to give the text again. */
+/**
+ * Breaks one line of text into rows, which join to give the text again. A word is broken only if it is longer than a
+ * row. What does not fit in `maxRows` gives way to an ellipsis.
+ */
 export function wrap(text: string, columns: number, maxRows = Number.POSITIVE_INFINITY): string[] {
   const rows: string[] = [];
   let rest = text;
-  do {
-    if (rows.length === maxRows - 1) return [...rows, clip(rest, columns)];
-    const length = lengthWithin(rest, columns);
-    const row = rest.slice(0, length);
-    const ends = length < rest.length ? BREAKS.map((mark) => row.lastIndexOf(mark) + 1) : [];
-    const end = ends.find((each) => each > length * 0.6) ?? length;
+  for (let length = lengthWithin(rest, columns); length < rest.length; length = lengthWithin(rest, columns)) {
+    if (rows.length === maxRows - 1) return [...rows, `${rest.slice(0, lengthWithin(rest, columns - 1))}…`];
+    const start = rest.lastIndexOf(' ', length - 1) + 1;
+    const word = rest.slice(start, start + columns + 1);
+    const fitsBelow = start > 0 && (word.length <= columns || word.includes(' ')) && !UNSPACED.test(word);
+    const end = fitsBelow && rest[length] !== ' ' ? start : breakNear(rest, length);
     rows.push(rest.slice(0, end));
     rest = rest.slice(end);
-  } while (rest);
+  }
+  rows.push(rest);
   return rows;
+}
+
+/** Where to end a row that has room for `length`: after a space, a comma or a slash, if one is near. */
+function breakNear(text: string, length: number): number {
+  for (const mark of BREAKS) {
+    const end = text.lastIndexOf(mark, length - 1) + 1;
+    if (end > length * 0.6) return end;
+  }
+  return length;
 }
 
 /** Rows of our own prose, where the space at a break need not be kept. */

@@ -21,6 +21,7 @@ export interface Scene {
 }
 
 const FAULT_ROWS = 8;
+const NO_MARGIN: Margin = { place: '', role: undefined, tokens: undefined, pointed: false };
 const BATCH_ROWS = 400;
 
 export function drawTimeline(scene: Scene, look: Look): string[] {
@@ -105,18 +106,21 @@ class Drawing {
       pointed: entry === pointed,
     };
     if (parts.length === 0) this.page.add(margin, aside('', '(no content)'));
+    const isSound = entry.marks.length === 0;
     let { line } = entry;
     let joint: Joint = { first: '', rest: '' };
     for (const part of parts) {
       const own = margin.place ? line : (revision.positionOf(part).line ?? line);
       if (own !== line) [margin, line] = [{ place: String(own) }, own];
       joint = this.rail()?.get(part) ?? joint;
-      const marks = entry.marks.filter(({ at }) => at === part);
-      const first = (joint.first === ALONE && marks.length > 0 ? paint.red : paint.cyan)(joint.first);
-      this.page.add(margin, captionOf(part, joint.tie, full), first, this.paintRail(joint));
-      this.drawMarks(marks, this.paintRail(joint));
-      margin = {};
+      const marks = isSound ? entry.marks : entry.marks.filter(({ at }) => at === part);
+      const first = joint.first && (joint.first === ALONE && marks.length > 0 ? paint.red : paint.cyan)(joint.first);
+      const rest = this.paintRail(joint);
+      this.page.add(margin, captionOf(part, joint.tie, full), first, rest);
+      if (!isSound) this.drawMarks(marks, rest);
+      margin = NO_MARGIN;
     }
+    if (isSound) return;
     const ofMessage = entry.marks.filter(({ at }) => !parts.includes(at as Part));
     this.drawMarks(ofMessage, this.paintRail(joint));
   }

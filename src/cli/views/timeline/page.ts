@@ -118,13 +118,14 @@ export class Page {
 /** The start of a text as one line that overflows so many columns, if the text can. It reads no more than it needs. */
 export function preview(text: string, columns: number): string {
   const start = text.trimStart();
-  for (let length = columns + 32; ; length *= 4) {
+  for (let length = columns + (columns >> 1); ; length *= 4) {
     const line = start
       .slice(0, length)
       .replace(/\s{2,}|[^\S ]/g, ' ')
       .trimEnd();
     if (length >= start.length) return line;
-    if (line.length > columns + 1 || length >= PREVIEW_LENGTH) return `${line.replace(/[\ud800-\udbff]$/, '')}…`;
+    if (line.length > columns + 1 || length >= PREVIEW_LENGTH)
+      return `${line.isWellFormed() ? line : line.slice(0, -1)}…`;
   }
 }
 
