@@ -1,4 +1,4 @@
-// Draws docs/screenshot.svg from what the built CLI really prints.
+// Draws docs/screenshot.svg from what the built CLI really prints on a terminal. It needs util-linux's `script`.
 import { spawnSync } from 'node:child_process';
 import { writeFileSync } from 'node:fs';
 import { fileURLToPath } from 'node:url';
@@ -6,7 +6,7 @@ import { fileURLToPath } from 'node:url';
 process.chdir(fileURLToPath(new URL('..', import.meta.url)));
 
 const COMMANDS = ['validate fixtures/broken.jsonl', 'show --faults fixtures/broken.jsonl', 'stats fixtures/trip.jsonl'];
-const COLUMNS = 134;
+const COLUMNS = 110;
 const CELL = { width: 7.8, height: 17 };
 const MARGIN = 16;
 const INK = '#d8dee9';
@@ -14,12 +14,13 @@ const COLOURS = { 31: '#f07178', 32: '#a3d977', 33: '#ebcb8b', 34: '#82aaff', 35
 const ESCAPE = '\u001b[';
 
 function run(command) {
-  const env = { FORCE_COLOR: '1', COLUMNS: String(COLUMNS) };
-  const { stdout, stderr } = spawnSync(process.execPath, ['bin/convopack.js', ...command.split(' ')], {
-    env,
+  const line = `stty cols ${COLUMNS}; '${process.execPath}' bin/convopack.js ${command}`;
+  const { stdout, error } = spawnSync('script', ['--quiet', '--command', line, '/dev/null'], {
+    env: { PATH: process.env.PATH, TERM: 'xterm' },
     encoding: 'utf8',
   });
-  return `${ESCAPE}32m$${ESCAPE}39m ${ESCAPE}1mconvopack ${command}${ESCAPE}22m\n${stdout}${stderr}`;
+  if (error) throw error;
+  return `${ESCAPE}32m$${ESCAPE}39m ${ESCAPE}1mconvopack ${command}${ESCAPE}22m\n${stdout.replaceAll('\r', '')}`;
 }
 
 /** Rows of runs, each of one style, wrapped as a terminal wraps them. */
