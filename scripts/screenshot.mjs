@@ -54,7 +54,8 @@ function rowsOf(output) {
 function draw({ fill, bold, dim, column, text }, row) {
   const place = `x="${(MARGIN + column * CELL.width).toFixed(1)}" y="${MARGIN + (row + 0.8) * CELL.height}"`;
   const look = `fill="${fill}"${bold ? ' font-weight="bold"' : ''}${dim ? ' opacity=".6"' : ''}`;
-  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;');
+  // Chromium collapses ordinary spaces in an SVG, even where the root asks to keep them.
+  const escaped = text.replaceAll('&', '&amp;').replaceAll('<', '&lt;').replaceAll(' ', '\u00a0');
   return `<text ${place} textLength="${([...text].length * CELL.width).toFixed(1)}" ${look}>${escaped}</text>`;
 }
 
@@ -63,7 +64,7 @@ const size = `width="${Math.ceil(COLUMNS * CELL.width) + 2 * MARGIN}" height="${
 writeFileSync(
   'docs/screenshot.svg',
   [
-    `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13" xml:space="preserve" style="white-space:pre">`,
+    `<svg xmlns="http://www.w3.org/2000/svg" ${size} font-family="Menlo, Consolas, 'DejaVu Sans Mono', monospace" font-size="13">`,
     '<title>convopack validate, show and stats in a terminal</title>',
     `<rect ${size} rx="8" fill="#1c212b"/>`,
     ...rows.flatMap((runs, row) => runs.filter(({ text }) => text.trim()).map((each) => draw(each, row))),
