@@ -9,7 +9,7 @@ import { type Path, pointerOf, valueAt } from '../json/value.js';
 import type { ReadOptions } from '../model/context.js';
 import type { HistoryLocation } from '../model/format.js';
 import type { Locator, Position, Revision } from '../model/revision.js';
-import { binarySearchMax, groupBy, lazy } from '../util/collections.js';
+import { binarySearchMax, gather, groupBy, lazy } from '../util/collections.js';
 import { InputError, UnclearInput } from '../util/errors.js';
 import { type ArrayEntry, entriesOfSlice } from './arrays.js';
 import type { Chunk } from './chunks.js';
@@ -100,14 +100,17 @@ class SectionReader {
 
   ofMessages(lines: readonly Line[]): Section {
     const section = this.blank(lines);
-    const all = lines.flatMap((line) => line.records);
+    const all = gather(lines, (line) => line.records);
     const lineOf = lineFinder(lines);
     const path = this.groupPathIn(all.map(({ value }) => value));
     const keyOf = ({ value }: Parsed): unknown => path && valueAt(value, path);
     if (path && all.every((record) => keyOf(record) === undefined)) {
       throw new UnclearInput(`no record has the key ${path.join('.')}, which --group-by names`);
     }
-    for (const records of groupBy(all, (record) => textOf(keyOf(record))).values()) {
+    const groups = path
+      ? groupBy(all, (record) => textOf(keyOf(record))).values()
+      : [all].filter(({ length }) => length);
+    for (const records of groups) {
       const [first] = records as [Parsed];
       const source = { records, group: path && { path, value: keyOf(first) } };
       const locate: Locator = ([slot, ...path]) => {
@@ -135,7 +138,7 @@ class SectionReader {
   }
 
   private blank(lines: readonly Line[]): Section {
-    const faults = lines.flatMap((line) => line.faults);
+    const faults = gather(lines, (line) => line.faults);
     return { file: this.file, lines, conversations: [], faults, origins: new Map() };
   }
 

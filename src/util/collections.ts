@@ -41,6 +41,13 @@ export function groupBy<T, K>(items: Iterable<T>, keyOf: (item: T) => K | undefi
   return groups;
 }
 
+/** Does what `flatMap` does with lists, which V8 takes several times as long over. */
+export function gather<T, U>(items: readonly T[], listOf: (item: T) => readonly U[]): U[] {
+  const all: U[] = [];
+  for (const item of items) for (const each of listOf(item)) all.push(each);
+  return all;
+}
+
 export function sum<T>(items: Iterable<T>, amountOf: (item: T) => number): number {
   let total = 0;
   for (const item of items) total += amountOf(item);

@@ -24,3 +24,8 @@ test("a Claude Code subagent's calls are counted apart in its session's file, an
   expect(stats([...main, ...side])).toMatchObject({ toolCalls: 0, ofSubagents: { toolCalls: 1, toolResults: 1 } });
   expect([stats(side).toolCalls, stats(side).ofSubagents]).toEqual([1, undefined]);
 });
+
+test('a figure of usage that is no finite number counts as none', () => {
+  const session = claudeSession(claude.prompt('u', 'Tide?'), claude.say('a', 'High.', Number.NaN));
+  expect(stats(session)).toMatchObject({ usage: [{ input: 0, output: 5 }], loggedContext: { logged: 7 } });
+});

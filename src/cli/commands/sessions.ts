@@ -20,5 +20,7 @@ export function register(program: Command): void {
 export const job: Job<CommonSettings, Summarized> = {
   name: 'sessions',
   threaded: true,
+  // With less, each session is copied by the garbage collector while it is being read.
+  youngHeap: 48,
   run: async (chunk, settings) => (await import('../sessions/summary.js')).summarize(chunk, settings),
 };

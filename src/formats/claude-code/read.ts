@@ -4,6 +4,7 @@ import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
 import type { SessionIdentity } from '../../model/format.js';
 import type { HistoryRef, LoggedContext, Message, RecordedError, Transcript, Usage } from '../../model/transcript.js';
+import { gather } from '../../util/collections.js';
 import { UnclearInput } from '../../util/errors.js';
 import { ANTHROPIC_BLOCKS, readAnthropicBlock } from '../kit/anthropic-blocks.js';
 import { otherPart, readContent, textPart } from '../kit/content.js';
@@ -41,10 +42,10 @@ const FIELDS = defineFields({
 
 /** Other clients have copied the links, but not the messages or the rules of resuming. */
 function refuseLookAlike(records: readonly JsonObject[]): void {
-  const turns = records
-    .filter(({ type }) => type === 'user' || type === 'assistant')
-    .map(({ message }) => asObject(message));
-  if (turns.length === 0 || turns.some((turn) => 'content' in turn)) return;
+  const isTurn = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant';
+  if (records.some((record) => isTurn(record) && 'content' in asObject(record.message))) return;
+  const turns = records.filter(isTurn).map(({ message }) => asObject(message));
+  if (turns.length === 0) return;
   const writer = turns.some((turn) => 'parts' in turn) ? 'Qwen Code' : 'another client';
   throw new UnclearInput(
     `this looks like a session of ${writer}, which convopack does not read: its records are linked like Claude Code's, but have no message.content`,
@@ -86,7 +87,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     ofSubagents: () => countCalls(sideChainsIn(records)),
     lastError: lastErrorIn(records, chain),
     faults,
-    usage: () => records.flatMap(usageOf),
+    usage: () => gather(records, usageOf),
   };
 }
 
@@ -129,7 +130,7 @@ function promptOf(
   chain: readonly Link[],
 ): Pick<Transcript, 'preamble' | 'tools'> {
   const attachmentAt = (slot: number): JsonObject => asObject(records[slot]?.attachment);
-  const snapshots = chain.map(({ slot }) => slot).filter((slot) => attachmentAt(slot).type === 'prompt_snapshot');
+  const snapshots = chain.filter(({ slot }) => attachmentAt(slot).type === 'prompt_snapshot').map(({ slot }) => slot);
   const listIn = (field: string): (readonly [Path, unknown])[] => {
     const slot = snapshots.findLast((each) => field in attachmentAt(each)) ?? -1;
     return asArray(attachmentAt(slot)[field]).map((value, index) => [[slot, 'attachment', field, index], value]);

@@ -11,6 +11,8 @@ export interface Job<S, R extends Outcome> {
   name: string;
   /** Set if worker threads may run it. It must then be the `job` that the command of this name exports. */
   threaded?: boolean;
+  /** The megabytes that a thread may use for new objects, if the job keeps more of them alive than one line's. */
+  youngHeap?: number;
   run(chunk: Chunk, settings: S): R | Promise<R>;
 }
 

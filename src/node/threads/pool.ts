@@ -55,7 +55,7 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
     ]);
     const { jobs = availableParallelism() } = this.settings;
     this.full = !this.job.threaded || this.workers + 1 >= jobs;
-    if (!this.full) this.threads.push(new Thread(Worker, this.job.name, optionsOf(this.settings)));
+    if (!this.full) this.threads.push(new Thread(Worker, this.job.name, optionsOf(this.settings), this.job.youngHeap));
   }
 }
 
@@ -70,11 +70,11 @@ export class Thread<R> {
   private backlog = 0;
   private failed = false;
 
-  constructor(WorkerClass: typeof Worker, job: string, settings: unknown) {
+  constructor(WorkerClass: typeof Worker, job: string, settings: unknown, youngHeap = 12) {
     const { program, isSource } = workerProgram();
     // V8 would reserve 128 MB of addresses for each thread's code, which counts against `ulimit -v`.
     // It would also go on doubling the space for new objects through a long run, though few outlive their line.
-    const resourceLimits = { codeRangeSizeMb: 32, maxYoungGenerationSizeMb: 12 };
+    const resourceLimits = { codeRangeSizeMb: 32, maxYoungGenerationSizeMb: youngHeap };
     this.worker = new WorkerClass(program, { eval: isSource, workerData: { job, settings }, resourceLimits })
       .on('message', (posted: Posted<R>) => this.answer(fromPosted(posted)))
       .on('error', (error) => this.fail(error));

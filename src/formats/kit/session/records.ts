@@ -27,7 +27,7 @@ export function recordsOf(history: HistoryRef): JsonObject[] {
 }
 
 export const slotOf = ({ path }: Message): number => Number(path[0]);
-export const numberIn = (value: unknown): number => (typeof value === 'number' ? value : 0);
+export const numberIn = (value: unknown): number => (Number.isFinite(value) ? (value as number) : 0);
 
 /** Returns the edit that appends a record. It sets the whole list, because bookkeeping has no message to follow. */
 export function appendRecord({ root }: Pick<HistoryRef, 'root'>, record: JsonObject): Edit {
