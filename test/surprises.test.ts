@@ -145,3 +145,27 @@ it('strips all signed thinking when asked, with no other edit', () => {
   expect(repair(history, { thinking: 'strip' }).output).toBe(history);
   expect(repair(history, { thinking: 'strip-all' }).output[1].content).toEqual([said]);
 });
+
+it('does not take the result of a lost call for the answer to a call that was logged twice', () => {
+  const model = { role: 'model', parts: [{ functionCall: { id: 'a', name: 'tide', args: { port: 'Brest' } } }] };
+  const result = (id, output) => ({ functionResponse: { id, name: 'tide', response: { output } } });
+  const parts = [result('a', 'Brest 06:10'), result('b', 'Cork 05:40')];
+  const { output } = repair([{ role: 'user', parts: [{ text: 'Tides?' }] }, model, model, { role: 'user', parts }]);
+  const results = output.flatMap((message) => message.parts.filter((part) => part.functionResponse));
+  expect(results).toEqual([parts[0]]);
+  expect(JSON.stringify(output)).toContain('Cork 05:40');
+});
+
+it('names a fault of the packed history when it also places cache marks', () => {
+  const said = (role, block) => ({ role, content: [block] });
+  const history = [
+    said('user', { type: 'text', text: 'Tide at Brest?' }),
+    said('assistant', { type: 'tool_use', id: 't1', name: 'tide', input: {} }),
+    said('tool', { type: 'tool_result', tool_use_id: 't1', content: '06:10' }),
+    said('user', { type: 'text', text: 'And Cork?' }),
+  ];
+  const options = { as: 'training', cacheMarks: true, budget: stats(history).tokens - 1 };
+  const { output, findings } = pack(history, options);
+  expect(validate(output, options).valid).toBe(false);
+  expect(findings.map(({ severity }) => severity)).toContain('error');
+});

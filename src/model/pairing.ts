@@ -1,5 +1,6 @@
 /** Which result answers which call. Every command takes that from here. */
 
+import { textOf } from '../json/text.js';
 import { getOrCreate, groupBy, withItem } from '../util/collections.js';
 import type { Turns } from './format.js';
 import type { Call, Message, Part, Result, Transcript } from './transcript.js';
@@ -93,7 +94,11 @@ export function pair(transcript: Transcript): Pairing {
     }
   }
 
-  if (leftovers.length > 0) pairing.orphans = matchLeftovers(leftovers, pairing.exchanges, layout);
+  if (leftovers.length > 0) {
+    // A call that was logged twice ran once, so the copy is no reason to think that an unknown result is its answer.
+    const candidates = pairing.exchanges.filter((exchange) => !byId.isCopy(exchange));
+    pairing.orphans = matchLeftovers(leftovers, candidates, layout);
+  }
   return pairing;
 }
 
@@ -102,6 +107,9 @@ export function withPart(parts: readonly Part[], part: Part): readonly Part[] {
   const own = part.message.parts;
   return parts.length === 0 && own.length === 1 ? own : withItem(parts, part);
 }
+
+export const isSameCall = (one: Call, other: Call): boolean =>
+  one.name === other.name && textOf(one.input) === textOf(other.input);
 
 /** Every result that belongs to an exchange. */
 export function resultsOf({ result, updates, duplicates }: Exchange): Result[] {
@@ -199,6 +207,8 @@ class OpenCalls {
   private readonly latest = new Map<string, Exchange>();
   /** Only an id that several calls have needs queues. */
   private readonly reused = new Map<string, Queue[]>();
+  /** For a call that shares its id within its turn, the first call that had it. */
+  private firsts?: Map<Exchange, Call>;
 
   add(exchange: Exchange): void {
     const { id } = exchange.call;
@@ -208,8 +218,18 @@ class OpenCalls {
     if (!latest) return;
     const queues = getOrCreate(this.reused, id, () => [new Queue([latest])]);
     const queue = latest.turn === exchange.turn ? queues.at(-1) : undefined;
+    if (queue && id) {
+      this.firsts ??= new Map();
+      this.firsts.set(exchange, this.firsts.get(latest) ?? latest.call);
+    }
     if (queue?.exchanges.at(-1) === latest) queue.exchanges.push(exchange);
     else queues.push(new Queue([exchange]));
+  }
+
+  /** Whether a call repeats the id, the tool and the arguments of an earlier call in its turn. */
+  isCopy(exchange: Exchange): boolean {
+    const first = this.firsts?.get(exchange);
+    return first !== undefined && isSameCall(first, exchange.call);
   }
 
   /** The first open call of the nearest turn that has one; failing that, the call that this result repeats. */

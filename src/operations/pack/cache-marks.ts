@@ -7,7 +7,7 @@ import { isBlank } from '../../model/notes.js';
 import type { Message, Part, Transcript } from '../../model/transcript.js';
 import { MAX_MARKS } from '../../rules/content/invalid-cache-mark.js';
 import type { Repaired } from '../../rules/repair.js';
-import { runRules } from '../../rules/validate.js';
+import { repair } from '../repair.js';
 
 /** Places the marks. They depend on the packed history alone, so a second run finds them in place. */
 export function markCache(packed: Repaired, options: Context): Repaired & { warnings: string[] } {
@@ -25,7 +25,8 @@ export function markCache(packed: Repaired, options: Context): Repaired & { warn
     const isCrowded = (): boolean => marks.list(marked.transcript).length > MAX_MARKS;
     if (place === wholeRequest && isCrowded())
       marked = marked.apply(unmarkOldest(marked.transcript, marks), 'cache-mark');
-    const after = runRules(marked, options);
+    // Nothing is fixed here. The faults are wanted as the next reader will find them, who detects the format afresh.
+    const after = repair(marked, options, () => false).faults;
     // A mark may also be refused for coming before one that lives longer.
     if (!isCrowded() && after.length <= faults.length) {
       revision = marked;

@@ -61,7 +61,21 @@ export class ResultRewrites {
       this.staying.delete(result);
       this.cut.push(result);
     }
-    return cuts;
+    return cuts.exhausted ? { saved: cuts.saved + this.cutCleared(), exhausted: true } : cuts;
+  }
+
+  /** Cuts cleared results to nothing instead, where that note is the shorter one. Returns the tokens that it saves. */
+  private cutCleared(): number {
+    const { costs, references } = this.selector;
+    return sum([...this.replacements], ([result, { reason }]) => {
+      if (reason !== 'result-cleared' || references.concerns(result)) return 0;
+      const { contents, saved } = costs.cutter.save([result], Number.POSITIVE_INFINITY);
+      const content = contents.get(result);
+      const gain = costs.clearer.cost(result) - (costs.part(result) - saved);
+      if (!content || gain <= 0) return 0;
+      this.replacements.set(result, { content, reason: 'result-too-long' });
+      return gain;
+    });
   }
 
   edits(): Edit[] {

@@ -1,7 +1,6 @@
-import { textOf } from '../../json/text.js';
 import { drop } from '../../model/edits.js';
 import { idSource, rename } from '../../model/ids.js';
-import type { Exchange, Pairing } from '../../model/pairing.js';
+import { type Exchange, isSameCall, type Pairing } from '../../model/pairing.js';
 import { defineRule } from '../../model/rule.js';
 import type { Call } from '../../model/transcript.js';
 import { lazy } from '../../util/collections.js';
@@ -57,12 +56,9 @@ export function clashesIn({ turns }: Pairing): { exchange: Exchange; isCopy: boo
       const { call, result } = exchange;
       if (!call.id) continue;
       const first = firsts.get(call.id);
-      if (first) clashes.push({ exchange, isCopy: !result && isSame(first, call) });
+      if (first) clashes.push({ exchange, isCopy: !result && isSameCall(first, call) });
       else firsts.set(call.id, call);
     }
   }
   return clashes;
 }
-
-const isSame = (one: Call, other: Call): boolean =>
-  one.name === other.name && textOf(one.input) === textOf(other.input);

@@ -58,6 +58,12 @@ export const failing = (findings, { strict }) =>
 export const waives = ({ rules = {}, as, thinking }) =>
   Object.values(rules).some((level) => level !== 'error') || (as ?? 'request') !== 'request' || thinking === 'keep';
 
+/** Where the command says that its output no longer shows its format, the next reader is told the format. */
+export const rereading = ({ name }, options, { findings }) =>
+  findings.some(({ message }) => message.endsWith(`only valid with --from ${name}`))
+    ? { ...options, from: name }
+    : options;
+
 /** The output passes validation with the same options, unless the command says that it does not. */
 export function expectKept(sample, options, outcome, keepsLaterThinking = false) {
   const { output, findings } = outcome;
@@ -67,7 +73,9 @@ export function expectKept(sample, options, outcome, keepsLaterThinking = false)
   // The judge reads a session as its client would if it healed nothing.
   if (waives(options) || (sample.isSession && !options.strict)) return;
   // A rule that was raised to an error may have no fix, which the judge knows nothing of.
-  const plain = { ...options, rules: undefined };
-  const judged = options.rules ? { ...outcome, findings: validate(output, plain).findings } : outcome;
+  const reading = rereading(sample, options, outcome);
+  const plain = { ...reading, rules: undefined };
+  const judged =
+    options.rules || reading !== options ? { ...outcome, findings: validate(output, plain).findings } : outcome;
   expectSound({ ...sample, model: options.model ?? sample.model }, plain, judged, keepsLaterThinking);
 }

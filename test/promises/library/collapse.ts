@@ -4,7 +4,7 @@ import { collapse, repair } from '../../../src/api/index.js';
 import { DIALECTS, samples } from '../generate/samples.js';
 import { lost, reordered } from '../judge/promises.js';
 import { deepFreeze, forAll } from '../support.js';
-import { collapseChoices, expectKept, optionsFor, repairChoices } from './choices.js';
+import { collapseChoices, expectKept, optionsFor, repairChoices, rereading } from './choices.js';
 
 const choices = fc.record({ ...repairChoices, ...collapseChoices });
 
@@ -25,6 +25,6 @@ test.each(DIALECTS)('%s: collapse keeps one copy of everything, and settles in o
     expect(lost(input, output, kinds.filter(Boolean).join(''))).toEqual([]);
     expect(reordered(format, listIn(repair(input, options).output), listIn(output))).toEqual([]);
     expect(JSON.stringify(collapse(input, options))).toBe(JSON.stringify(collapsed));
-    if (listIn(output).length > 0) expect(collapse(output, options).edits).toEqual([]);
+    if (listIn(output).length > 0) expect(collapse(output, rereading(sample, options, collapsed)).edits).toEqual([]);
   });
 });

@@ -42,7 +42,11 @@ test.each(DIALECTS)('%s: convert carries every text, call and result into a vali
       expect(failing(validate(output, reading).findings, options)).toEqual([]);
     if (!waives(options)) {
       const allowed = options.as !== 'request' && isRowThatEndsOnCall(sample) ? ['a call without its result'] : [];
-      expect(faultsOf(to, list, { target: options.target }).filter((fault) => !allowed.includes(fault))).toEqual([]);
+      expect(
+        faultsOf(to, list, { target: options.target, model: reading.model }).filter(
+          (fault) => !allowed.includes(fault),
+        ),
+      ).toEqual([]);
       // A format that the target or the model does not speak, such as Ollama's for GPT, is read as its host would.
       const unfixable = (options.target ?? reading.model) ? [...UNFIXABLE, 'unclear-format'] : UNFIXABLE;
       expect(errorsOf(findings).filter((rule) => !unfixable.includes(rule) && !rules[rule])).toEqual([]);

@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { BudgetError, packAsync, repair, stats, validate } from '../../../src/api/index.js';
 import { lost, reordered, unasked } from '../judge/promises.js';
 import { deepFreeze, errorsOf, sometimes, UNFIXABLE } from '../support.js';
-import { collapseChoices, expectKept, optionsFor, repairChoices } from './choices.js';
+import { collapseChoices, expectKept, optionsFor, repairChoices, rereading } from './choices.js';
 
 const everyOther = (units) => units.filter(({ index }) => index % 2 === 1);
 
@@ -87,5 +87,5 @@ export async function expectPacked(sample, drawn, percent) {
   }
   if (!chosen.pin) expect(lost(input, output, 'Y')).toEqual([]);
   expect(JSON.stringify(await packAsync(input, options))).toBe(JSON.stringify(packed));
-  expect((await packAsync(output, { ...options, from })).edits).toEqual([]);
+  expect((await packAsync(output, rereading(sample, { ...options, from }, packed))).edits).toEqual([]);
 }

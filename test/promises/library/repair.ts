@@ -5,7 +5,7 @@ import { DIALECTS, samples } from '../generate/samples.js';
 import { faultsOf } from '../judge/faults.js';
 import { lost, reordered } from '../judge/promises.js';
 import { deepFreeze, errorsOf, forAll } from '../support.js';
-import { expectKept, optionsFor, repairChoices } from './choices.js';
+import { expectKept, optionsFor, repairChoices, rereading } from './choices.js';
 
 const choices = fc.record(repairChoices);
 
@@ -38,7 +38,8 @@ describe.each(DIALECTS)('%s', (_, dialect) => {
       expect(lost(input, output, kinds)).toEqual([]);
       expect(reordered(format, list, sample.listIn(output), 'Q')).toEqual([]);
       expect(JSON.stringify(repair(input, options))).toBe(JSON.stringify(repaired));
-      if (sample.listIn(output).length > 0) expect(repair(output, options).edits).toEqual([]);
+      if (sample.listIn(output).length > 0)
+        expect(repair(output, rereading(sample, options, repaired)).edits).toEqual([]);
     });
   });
 });
