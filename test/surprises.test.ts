@@ -169,3 +169,13 @@ it('names a fault of the packed history when it also places cache marks', () => 
   expect(validate(output, options).valid).toBe(false);
   expect(findings.map(({ severity }) => severity)).toContain('error');
 });
+
+it('leaves a result alone that follows an event which may be its call', () => {
+  const history = [
+    question,
+    { type: 'riba', id: '7f3aMY94', bane: { bako: 'tide', arguments: '{"port":"Brest"}' } },
+    { role: 'tool', content: [{ type: 'tool_output', call_id: '7f3aMY94', bami: '06:10' }] },
+  ];
+  expect(validate(history).findings.map(({ rule }) => rule)).toContain('unknown-call');
+  expect(repair(history).output).toBe(history);
+});

@@ -51,6 +51,8 @@ export class SuspectJudge {
   private readonly tools: ReadonlySet<string>;
   /** What is unread in the person's first message. */
   private readonly opening: readonly Region[];
+  /** The places in the history of the results that have no call. */
+  private readonly orphanSlots: ReadonlySet<unknown>;
 
   /** `wasRead` says whether a value is the id or the name of a call that the adapter read. */
   constructor(
@@ -61,6 +63,7 @@ export class SuspectJudge {
   ) {
     const opening = transcript.messages.find(({ role }) => role === 'user');
     this.opening = opening ? regions.filter(({ at }) => at === opening) : [];
+    this.orphanSlots = new Set([...orphans].map(({ message }) => message.path[transcript.list.length]));
     this.tools = new Set(transcript.tools.map(({ name }) => name));
     for (const region of regions) {
       walk(nodeAt(region.path, region.value), (node) => {
@@ -72,7 +75,7 @@ export class SuspectJudge {
 
   /** Says what shows a suspect to be a call, if anything does. */
   judge(suspect: Suspect): string | undefined {
-    return this.tellingLabel(suspect) ?? this.tie(suspect) ?? this.answer(suspect);
+    return this.tellingLabel(suspect) ?? this.tie(suspect) ?? this.answer(suspect) ?? this.orphanAfter(suspect);
   }
 
   private tellingLabel({ node, labels }: Suspect): string | undefined {
@@ -117,6 +120,12 @@ export class SuspectJudge {
   private isOnEveryMessage(node: Node, key: string): boolean {
     const path = keysOf([...pathOf(node), key]);
     return this.opening.some((region) => isLabel(valueAt(region.value, path.slice(keysOf(region.path).length))));
+  }
+
+  /** An entry that is no message may be the call of the result that follows it and has none. */
+  private orphanAfter({ region, node, labels }: Suspect): string | undefined {
+    const isCall = !region.at && this.orphanSlots.has(region.slot + 1) && hasName(node, labels);
+    return isCall ? 'a name with data, before a result that has no call' : undefined;
   }
 
   /** Without ids, a call shows by what follows it: a tool's message, unread blocks, or a reply to no words. */
