@@ -51,7 +51,7 @@ export class Progress {
 }
 
 /** The size of a pipe is not known, and `NaN` makes the total unknown too. */
-function sizeOf({ path }: Input): number {
+export function sizeOf({ path }: Input): number {
   const stats = path === undefined ? fstatSync(0) : statSync(path, { throwIfNoEntry: false });
   return stats?.isFile() ? stats.size : Number.NaN;
 }
@@ -66,7 +66,7 @@ export function describeProgress(read: number, total: number, seconds: number): 
   return `${bar} ${Math.floor(share * 100)}%  ${amountOf(read)} of ${amountOf(total)}  ${rate}  ${clock} left`;
 }
 
-function amountOf(bytes: number): string {
+export function amountOf(bytes: number): string {
   if (bytes >= 1e9) return `${(bytes / 1e9).toFixed(1)} GB`;
   return bytes >= 1e6 ? `${Math.round(bytes / 1e6)} MB` : `${Math.round(bytes / 1e3)} kB`;
 }

@@ -7,12 +7,17 @@ import { type ConversationEditor, type RewriteOptions, type RewriteResult, rewri
 import { type Input, isRead } from '../node/inputs.js';
 import { PipeClosed } from '../node/output.js';
 import { type OutputOptions, OutputSet } from '../node/write/output-set.js';
+import { sum } from '../util/collections.js';
 import { ConvopackError } from '../util/errors.js';
+import { sizeOf } from './progress.js';
 import { type CommonSettings, exitCodeOf, inputsNamed, type Job, type Receiver, scan } from './scan.js';
 import { isTerminal, paintFor, print, safe, say, terminalWidth } from './terminal.js';
 import { RewriteSummary, type Wording } from './views/rewrite-summary.js';
 
-export interface RewriteSettings extends CommonSettings, OutputOptions, RewriteOptions {}
+export interface RewriteSettings extends CommonSettings, OutputOptions, RewriteOptions {
+  /** The size of all the inputs as they are stored, or `NaN` if one is a pipe. */
+  inputBytes?: number;
+}
 
 export interface Rewriter<S> extends Wording {
   job: Job<S, RewriteResult>;
@@ -29,7 +34,7 @@ export async function runRewriter<S extends RewriteSettings>(
   const inputs = await inputsNamed(names);
   const outputs = await openOutputs(job.name, inputs, given);
   const { writes } = outputs;
-  const settings = { ...given, inPlace: outputs.inPlace };
+  const settings = { ...given, inPlace: outputs.inPlace, inputBytes: sum(inputs.filter(isRead), sizeOf) };
   const summary = new RewriteSummary(rewriter, settings, writes);
 
   const receiverFor = (input: Input): Receiver<RewriteResult> => {

@@ -104,7 +104,9 @@ export async function rewriteBytes<Options extends RewriteOptions>(
   }
   const { array } = chunk;
   const edges = array && !options.replaces ? { opening: array.opening, closing: array.closing } : undefined;
-  return { ...collector.finish(), array: edges };
+  const result = collector.finish();
+  result.figures.set('bytesRead', chunk.bytes.length).set('bytesWritten', result.output.length);
+  return { ...result, array: edges };
 }
 
 type Results = Map<Conversation, ConversationResult | ConversationRefusedError>;

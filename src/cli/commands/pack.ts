@@ -10,6 +10,7 @@ import type { Packed } from '../../operations/pack/pack.js';
 import { packAndSummarize, type SummaryOptions } from '../../operations/pack/summary.js';
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
+import { amountOf } from '../progress.js';
 import { type RewriteSettings, rewriteJob, runRewriter } from '../rewriting.js';
 import { counted, figure, isTerminal } from '../terminal.js';
 
@@ -22,6 +23,10 @@ function describe(figures: ReadonlyMap<string, number>): string[] {
     'unlogged',
     'reserved',
   ].map((name) => figures.get(name));
+  if (figures.has('uncounted')) {
+    const [read, written] = ['bytesRead', 'bytesWritten'].map((name) => amountOf(figures.get(name) ?? 0));
+    return [`${read} before, ${written} after (${counted(tokens, 'token')})`];
+  }
   if (before === undefined) return [];
   const recorded = logged > 0 && unlogged === 0 ? ` (${figure(logged)} as logged)` : '';
   return [
@@ -82,13 +87,16 @@ export async function packConversation(
   const remarks = settings.explain
     ? (await import('../views/decisions.js')).describeDecisions(packed, settings.onTerminal)
     : [];
-  return {
-    ...packed,
+  // On every row of a dataset, a spread with more fields after it would cost several times as much.
+  return Object.assign(packed, {
     warnings: packed.keepsReasoning ? [...packed.warnings, KEPT_REASONING] : packed.warnings,
     figures: { tokens: packed.tokens, lostSources: packed.lostSources, rowsWithLosses: Number(packed.lostSources > 0) },
     remarks,
-  };
+  });
 }
+
+/** Counting all of an input makes packing a sixth slower, so the summary of a larger dataset compares bytes. */
+const MAX_COUNTED_BYTES = 16 << 20;
 
 export const job = rewriteJob<PackSettings>('pack', async (revision, settings) => {
   const packed = await packConversation(revision, settings);
@@ -100,12 +108,17 @@ export const job = rewriteJob<PackSettings>('pack', async (revision, settings) =
     packed.notices = warnings.map((message) => ({ file, label: 'warning', message }));
   else packed.warnings = [...packed.warnings, ...warnings];
   if (settings.quiet) return packed;
+  if (transcript.format.kind !== 'session' && (settings.inputBytes ?? 0) > MAX_COUNTED_BYTES) {
+    Object.assign(packed.figures ?? {}, { uncounted: 1 });
+    return packed;
+  }
 
   const logged = transcript.loggedContext?.()?.tokens ?? 0;
   // Packing counts only as much as it must, and only the summary needs the whole.
   const before = packed.revision === revision ? packed.tokens : settings.counterFor(transcript).total(transcript);
   const reserved = settings.reserve === 'auto' ? packed.overhead : 0;
-  return { ...packed, figures: { ...packed.figures, before, logged, unlogged: Number(logged === 0), reserved } };
+  Object.assign(packed.figures ?? {}, { before, logged, unlogged: Number(logged === 0), reserved });
+  return packed;
 });
 
 const writesFile = ({ write, output, outDir }: PackSettings): boolean => Boolean(write || output || outDir);

@@ -8,7 +8,8 @@ import { identify } from '../../model/report.js';
 import type { Position, Revision } from '../../model/revision.js';
 import type { Part } from '../../model/transcript.js';
 import { type Loop, loopsIn } from '../../policy/loops.js';
-import { increase, sum } from '../../util/collections.js';
+import { contentOf } from '../../policy/references.js';
+import { append, increase, sum } from '../../util/collections.js';
 import { foldCopies, savedBy } from './fold.js';
 import type { CollapseOptions } from './repeats.js';
 import { Repeats } from './repeats.js';
@@ -34,16 +35,27 @@ export interface Savings {
 
 /** Works out what `collapse` would do by default, without editing. */
 export function savingsIn(revision: Revision, options: Context<CollapseOptions>, counter: TokenCounter): Savings {
-  const edits = foldCopies(
-    new Repeats(revision, options.policyFor(revision.transcript.format), options),
-    counter,
-    'latest',
-  );
+  const policy = options.policyFor(revision.transcript.format);
+  const edits = mayHaveCopies(revision) ? foldCopies(new Repeats(revision, policy, options), counter, 'latest') : [];
   return {
     results: edits.length,
     saved: sum(edits, (edit) => savedBy(edit, counter)),
     loops: loopRecords(revision, [{ revision, edits }], options, counter),
   };
+}
+
+/** Whether two results may be equal. Most conversations fail this test, which spares parsing their arguments. */
+function mayHaveCopies({ pairing }: Revision): boolean {
+  const seen = new Map<number, string[]>();
+  for (const { result } of pairing.exchanges) {
+    if (!result) continue;
+    const content = contentOf(result);
+    const alike = seen.get(content.length);
+    // Comparing is quicker than hashing while there are few of one length, and after that the answer may be a guess.
+    if (alike && (alike.length > 8 || alike.includes(content))) return true;
+    append(seen, content.length, content);
+  }
+  return false;
 }
 
 /** Returns the loops of a revision, each with what the steps that follow it took out. */

@@ -184,7 +184,7 @@ export class Packer {
   private accept({ plan, outcome, tokens }: Attempt, selector: UnitSelector): Packed {
     const packed = this.finish(outcome, tokens, () => decisionsOf(selector, plan.selection));
     const keepsReasoning = (plan.soundReasoning?.size ?? 0) > 0;
-    if (!this.offload) return { ...packed, keepsReasoning };
+    if (!this.offload) return keepsReasoning ? { ...packed, keepsReasoning } : packed;
     const edits = this.editsSinceStart(outcome.revision);
     const { files, isListed } = this.offload.filesFor(edits);
     const isSilent = !isListed && edits.some(({ op, reason }) => op === 'drop' && reason === 'over-budget');
@@ -234,7 +234,7 @@ export class Packer {
       left.has(kindOf(fault)) ? options.repair !== false && wantsRepair(fault, options) : fault.fix !== undefined;
     return repair(
       refolded(revision.apply(edits, 'over-budget'), refoldable, options),
-      { ...options, soundReasoning },
+      soundReasoning === options.soundReasoning ? options : { ...options, soundReasoning },
       wanted,
     );
   }
@@ -249,16 +249,17 @@ export class Packer {
   }
 
   private finish(outcome: Repaired, tokens: number, explain: () => Decision[]): Packed {
-    const marked = this.options.cacheMarks ? markCache(outcome, this.options) : { ...outcome, warnings: [] };
+    const marked = this.options.cacheMarks ? markCache(outcome, this.options) : undefined;
+    const { revision, faults } = marked ?? outcome;
     const shrunk = outcome !== this.start;
     const whole = this.start.revision.transcript;
     const { overhead } = this;
     // A second run must find the same overhead, which it could not work out from what is left.
     const size = { tokens, overhead, always: this.options.reserve === 'auto' };
     return {
-      ...marked,
-      revision: shrunk ? marked.revision.recounted(size) : marked.revision,
-      warnings: [...marked.warnings, ...this.unpinnedSystem(outcome)],
+      revision: shrunk ? revision.recounted(size) : revision,
+      faults,
+      warnings: [...(marked?.warnings ?? []), ...this.unpinnedSystem(outcome)],
       tokens,
       overhead,
       budget: this.budget,
