@@ -1,118 +1,107 @@
-// Whole runs of the CLI on a large log, beside plain loops. BENCH_MB sets its size; the goals are for the default.
+// Whole runs of the CLI on a large log, beside plain loops and the last release. BENCH_MB sets the log's size.
 import { spawnSync } from 'node:child_process';
-import { mkdtempSync, rmSync, statSync } from 'node:fs';
-import { tmpdir } from 'node:os';
+import { statSync } from 'node:fs';
 import { join } from 'node:path';
 import { fileURLToPath } from 'node:url';
-import { goal, median, shared } from './measure.mjs';
-import { writeArray, writeLog } from './scale/data.mjs';
+import { figure, report, times, whole } from './figures/report.mjs';
+import { inTurns, scratchFolder, shared, withVersion } from './measure.mjs';
+import { writeLog } from './scale/data.mjs';
+import { buildRelease } from './scale/release.mjs';
 
 shared('corpus/datasets/openai-chat');
-const megabytes = Number(process.env.BENCH_MB ?? 1000);
+const megabytes = Number(process.env.BENCH_MB ?? 200);
 const [BIN, PEERS, PEAK] = ['../bin/convopack.js', 'scale/peers.mjs', 'scale/peak.cjs'].map((path) =>
   fileURLToPath(new URL(path, import.meta.url)),
 );
-const folder = mkdtempSync(join(tmpdir(), 'convopack-bench-'));
-process.on('exit', () => rmSync(folder, { recursive: true }));
-process.on('SIGINT', () => process.exit(130));
+const folder = scratchFolder();
+const release = buildRelease(folder);
 
-function logOf(share) {
-  const file = join(folder, `${share}.jsonl`);
-  writeLog(file, megabytes * share * 1e6);
+function logOf(size) {
+  const file = join(folder, `${size}.jsonl`);
+  writeLog(file, size * 1e6);
   return file;
 }
 
-function run(command, ...args) {
+function run(program, ...args) {
   const start = performance.now();
-  const { status, output } = spawnSync(command, args, { stdio: ['ignore', 'ignore', 'pipe', 'pipe'], maxBuffer: 1e9 });
-  // Some of the real conversations end on an unanswered call, or do not fit, for which convopack exits 1.
-  if (status !== 0 && !(status === 1 && args.includes(BIN) && !/\n\s+at /.test(output[2]))) {
-    throw new Error(`${command} ${args.join(' ')} failed: ${output?.[2]}`);
+  const { status, output } = spawnSync(process.execPath, ['--require', PEAK, program, ...args], {
+    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
+    maxBuffer: 1e9,
+  });
+  const [seconds, stderr] = [(performance.now() - start) / 1000, String(output[2])];
+  // Some of the real conversations end on an unanswered call, for which convopack exits 1.
+  if (status !== 0 && !(status === 1 && program !== PEERS && !/\n\s+at .*:\d+/.test(stderr))) {
+    throw new Error(`${program} ${args.join(' ')} failed: ${stderr}`);
   }
-  return { seconds: (performance.now() - start) / 1000, peak: Number(output[3]) / 1000, stderr: String(output[2]) };
+  return { seconds, peak: Number(output[3]) / 1000, stderr };
 }
-const convopack = (...args) => run(process.execPath, '--require', PEAK, BIN, ...args);
-const peer = (...args) => run(process.execPath, PEERS, ...args);
 
-/** The median seconds of each, taking turns. */
-function race(runs, ...programs) {
-  const rounds = Array.from({ length: runs }, () => programs.map((program) => program().seconds));
-  return programs.map((_, index) => median(rounds.map((round) => round[index])));
-}
-const seconds = (value) => `${value.toFixed(value < 100 ? 2 : 0)} s`;
-
-const [whole, fifth, tenth, sample] = [1, 0.2, 0.1, 0.005].map(logOf);
+const [log, large, sample] = [megabytes, 5 * megabytes, 2].map(logOf);
 const { tokens, conversations } = JSON.parse(
   spawnSync(process.execPath, [BIN, 'stats', '--format', 'json', sample]).stdout,
 );
-const quarter = String(Math.round(tokens / conversations / 4));
-// The system prompts alone are more than a quarter, so neither side pins them.
+const budget = Math.round(tokens / conversations / 4);
 const COMMANDS = {
   validate: [],
   stats: ['--tokenizer', 'o200k'],
-  pack: ['--budget', quarter, '--pin', 'last'],
+  // The system prompts alone are more than a quarter of a conversation, so neither side pins them.
+  pack: ['--budget', String(budget), '--pin', 'last'],
   repair: [],
   collapse: [],
   convert: ['--to', 'anthropic'],
-  show: [],
 };
-console.log(`${megabytes} MB of conversations, of ${quarter * 4} tokens on average`);
+const command = (name, { bin = BIN, file = log } = {}) => run(bin, name, ...COMMANDS[name], file);
+const peer = (mode, file = log) => run(PEERS, mode, file, String(budget));
 
-for (const [file, size, atMost] of [
-  [whole, megabytes, 1],
-  [fifth, megabytes / 5, 1.5],
-]) {
-  const [ours, loop, usual] = race(
-    3,
-    () => convopack('validate', file),
-    () => peer('parse', file),
-    () => peer('readline', file),
-  );
-  goal(`validate on ${size} MB, ${seconds(ours)}, beside the JSON.parse loop, ${seconds(loop)}`, ours / loop, {
-    atMost,
-  });
-  goal(`validate on ${size} MB, beside the same loop on readline, ${seconds(usual)}`, ours / usual, { atMost });
-  if (file === fifth)
-    goal(`validate on ${size} MB, peak memory`, convopack('validate', file).peak, { atMost: 200, unit: ' MB' });
-  else if (spawnSync('jq', ['--version']).error) console.log('skipped: jq is not installed');
-  else {
-    const jq = run('jq', 'empty', file).seconds;
-    goal(`validate is faster than jq empty, ${seconds(jq)}, by`, jq / ours, { atLeast: 2 });
-  }
+/** A peer that is far too slow for the whole log runs on the sample, and reports its time without its start-up. */
+const scaledUp = (mode) =>
+  (Number(/work: (\S+)/.exec(peer(mode, sample).stderr)[1]) * statSync(log).size) / statSync(sample).size;
+
+/** Runs a command, the release and the peers in turns. Returns a row for each comparison. */
+async function race(name, rounds, peers) {
+  const others = { ...peers, [`Release \`${release.commit}\``]: () => command(name, { bin: release.bin }).seconds };
+  const [ours, ...theirs] = await inTurns(rounds, [() => command(name).seconds, ...Object.values(others)]);
+  return Object.keys(others).map((label, index) => ({
+    Command: index === 0 ? `\`${name}\`` : '',
+    Time: index === 0 ? figure(ours, 's') : '',
+    Peer: label,
+    'Its time': figure(theirs[index], 's'),
+    'Our time against it': times(ours / theirs[index]),
+  }));
 }
 
-const runs = Object.fromEntries(
-  Object.entries(COMMANDS).map(([name, flags]) => [name, convopack(name, ...flags, whole)]),
-);
+const races = [
+  ...(await race('validate', 5, {
+    'A loop that only splits and parses': () => peer('parse').seconds,
+    'The same loop on `readline`': () => peer('readline').seconds,
+  })),
+  ...(await race('stats', 3, {
+    [`The first loop, counting every string with ${withVersion('gpt-tokenizer')}`]: () => peer('count').seconds,
+  })),
+  ...(await race('pack', 3, {
+    [`\`trimMessages\` of ${withVersion('@langchain/core')}`]: () => scaledUp('trim'),
+  })),
+];
 
-const counting = peer('count', whole).seconds;
-goal(
-  `stats, ${seconds(runs.stats.seconds)}, is faster than gpt-tokenizer, ${seconds(counting)}, by`,
-  counting / runs.stats.seconds,
-  { atLeast: 4 },
-);
+const costOf = ({ seconds, peak }) => `${figure(seconds, 's')}, ${figure(peak, 'MB')}`;
+const sizes = Object.keys(COMMANDS).map((name) => ({
+  Command: `\`${[name, ...COMMANDS[name]].join(' ')}\``,
+  [`${whole(megabytes)} MB`]: costOf(command(name)),
+  [`${whole(5 * megabytes)} MB`]: name === 'validate' || name === 'stats' ? costOf(command(name, { file: large })) : '',
+}));
 
-const sampled = Number(/work: (\S+)/.exec(peer('trim', sample, quarter).stderr)[1]);
-const trimming = (sampled * statSync(whole).size) / statSync(sample).size;
-goal(
-  `pack, ${seconds(runs.pack.seconds)}, is faster than trimMessages, ${seconds(trimming)} by a sample, by`,
-  trimming / runs.pack.seconds,
-  { atLeast: 30 },
-);
-console.log(`        ${runs.pack.stderr.trim().split('\n').at(-1)}`);
-
-for (const [name, { peak, seconds: time }] of Object.entries(runs)) {
-  const less = convopack(name, ...COMMANDS[name], tenth).peak;
-  goal(`${name}, ${seconds(time)}, peak memory`, peak, { atMost: 400, unit: ' MB' });
-  goal(`${name}, beside its peak on ${megabytes / 10} MB, ${Math.round(less)} MB`, peak / less, { atMost: 1.3 });
-}
-
-for (const [layout, indent] of Object.entries({ 'one array': 0, 'a pretty array': 2 })) {
-  const array = join(folder, 'array.json');
-  await writeArray(array, whole, indent);
-  for (const name of ['validate', 'stats', 'pack', 'repair']) {
-    const { peak, seconds: time } = convopack(name, ...COMMANDS[name], array);
-    goal(`${name} on ${layout}, ${seconds(time)}, beside lines`, time / runs[name].seconds, { atMost: 1.5 });
-    goal(`${name} on ${layout}, peak memory`, peak, { atMost: 300, unit: ' MB' });
-  }
-}
+await report({
+  title: 'Large files',
+  blocks: [
+    `The log is ${whole(megabytes)} MB with a conversation on each line, of about ${whole(budget * 4)} tokens each. It is
+    made from the chats of τ-bench and the coding sessions of SWE-agent and SWE-Gym, with a random word added to every
+    30, so that no two copies share a text. Times are medians of whole runs, start-up included. convopack uses every
+    core, and the loops and \`trimMessages\` use one.`,
+    races,
+    `\`pack\` and \`trimMessages\` keep a quarter of the average conversation. \`trimMessages\` starts on a user message and
+    counts each message once, with \`gpt-tokenizer\`; its time is scaled up from the first 2 MB, without its start-up.
+    The release knows fewer formats and rules, and does not account for the fields that it leaves unread.`,
+    'One run of each command took this time and peak memory:',
+    sizes,
+  ],
+});

@@ -54,9 +54,13 @@ const MODES = {
   async trim() {
     const count = await counter();
     const { coerceMessageLikeToMessage, trimMessages } = await import('@langchain/core/messages');
-    const tokenCounter = (messages) =>
-      messages.reduce((tokens, { content, tool_calls }) => tokens + 3 + count(content) + count(tool_calls), 0);
-    const options = { maxTokens: Number(budget), strategy: 'last', tokenCounter };
+    const counted = new WeakMap();
+    const tokensOf = (message) => {
+      if (!counted.has(message)) counted.set(message, 3 + count(message.content) + count(message.tool_calls));
+      return counted.get(message);
+    };
+    const tokenCounter = (messages) => messages.reduce((tokens, message) => tokens + tokensOf(message), 0);
+    const options = { maxTokens: Number(budget), strategy: 'last', startOn: 'human', tokenCounter };
     const coerce = ({ role, content, tool_calls, tool_call_id, tool_call_ids }) =>
       coerceMessageLikeToMessage({
         role,

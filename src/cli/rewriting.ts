@@ -122,6 +122,7 @@ export function rewriteJob<S extends RewriteSettings>(
     name,
     threaded: true,
     run: (chunk, settings) =>
-      rewriteBytes(chunk, edit, { ...settings, replaces, listEdits: settings.report !== undefined || settings.dryRun }),
+      // With the spread first, V8 would give each chunk's options a shape of their own, and slow every use of them.
+      rewriteBytes(chunk, edit, { replaces, listEdits: settings.report !== undefined || settings.dryRun, ...settings }),
   };
 }
