@@ -1,10 +1,22 @@
-// Packs a small log, and saves the code that V8 compiled for it, for bin/convopack.js to start from.
+// Runs the usual commands on small logs, and saves the code that V8 compiled, for bin/convopack.js to start from.
+import { once } from 'node:events';
 import { readFileSync, writeFileSync } from 'node:fs';
+import Module from 'node:module';
 
 process.env.CONVOPACK_BUILDS_CACHE = '1';
-const { filename, cacheFile, runCompiled } = (await import('../bin/convopack.js')).default;
+const { filename, cacheFile, compile } = (await import('../bin/convopack.js')).default;
 
-process.argv.splice(2, Number.POSITIVE_INFINITY, 'pack', '--budget', '70', 'fixtures/layouts/messages.jsonl');
-const source = readFileSync(filename);
-const script = runCompiled(source);
-process.once('beforeExit', () => writeFileSync(cacheFile, Buffer.concat([source, script.createCachedData()])));
+const RUNS = [
+  ['pack', '--budget', '70', 'fixtures/layouts/messages.jsonl'],
+  ['pack', '--budget', '150', 'fixtures/formats/anthropic.jsonl'],
+  ['validate', 'fixtures/formats/openai-chat.jsonl'],
+];
+
+const wrapped = Buffer.from(Module.wrap(readFileSync(filename, 'latin1')), 'latin1');
+const { script, run } = compile(wrapped);
+for (const args of RUNS) {
+  process.argv.splice(2, Number.POSITIVE_INFINITY, ...args);
+  run();
+  await once(process, 'beforeExit');
+}
+writeFileSync(cacheFile, Buffer.concat([wrapped, script.createCachedData()]));

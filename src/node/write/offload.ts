@@ -1,6 +1,5 @@
 /** Stores the files of `pack --offload`. They hold a conversation's content, so only their owner may read them. */
 
-import { randomUUID } from 'node:crypto';
 import { lstatSync, mkdirSync, readFileSync, renameSync, rmSync, writeFileSync } from 'node:fs';
 import { dirname, join, resolve, sep } from 'node:path';
 import { ConvopackError } from '../../util/errors.js';
@@ -19,7 +18,8 @@ export function offloadPrefix(folder: string): string {
 export function storeOffloaded(files: ReadonlyMap<string, string>): void {
   for (const [path, text] of files) {
     const bytes = Buffer.from(text);
-    const temporary = `${path}.${randomUUID()}.tmp`;
+    // The global is loaded when it is first used, where an import would slow the start of every run.
+    const temporary = `${path}.${crypto.randomUUID()}.tmp`;
     try {
       if (isStored(path, bytes)) continue;
       mkdirSync(dirname(path), { recursive: true, mode: 0o700 });
