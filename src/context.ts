@@ -157,7 +157,7 @@ const port: ValueType = {
 };
 const reserve: ValueType = {
   expected: `${tokens.expected}, or auto`,
-  read: (value) => (value === 'auto' ? value : tokens.read(value)),
+  read: (value) => (value === 'auto' ? value : /\d/.test(String(value)) ? tokens.read(value) : undefined),
   schema: () => ({ anyOf: [{ const: 'auto' }, tokens.schema?.()] }),
 };
 const files: ValueType = { ...names, fromText: (file) => [file] };
@@ -379,8 +379,8 @@ const GROUPS: readonly OptionGroup[] = [
     config: false,
     options: {
       stuck: { type: boolean, flag: '--stuck', help: 'only the sessions that have errors' },
-      cache: { type: boolean, flag: '--no-cache', help: 'read every session afresh, and store no summaries' },
       here: { type: boolean, flag: '--here', help: 'only the sessions of the project in this folder' },
+      cache: { type: boolean, flag: '--no-cache', help: 'read every session afresh, and store no summaries' },
       format: { type: oneOf(['text', 'json']), flag: '--format <format>', help: 'how to print; text is the default' },
     },
   },

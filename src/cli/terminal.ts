@@ -41,9 +41,13 @@ export function terminalWidth(): number {
 
 /** Writes a sentence to standard error: one line for a program, and on a terminal in rows that fit. */
 export function say(text: string): void {
-  const columns = columnsOf(2);
-  const lines = text.split('\n');
-  sayAsItIs((columns ? lines.flatMap((line) => flow(line, columns, 2)) : lines).join('\n'));
+  sayAsItIs(fitted(text, 2));
+}
+
+/** Breaks the lines that are too long for the terminal that a stream goes to, if it goes to one. */
+export function fitted(text: string, descriptor: 1 | 2): string {
+  const columns = columnsOf(descriptor);
+  return columns ? text.replace(/.+/g, (line) => flow(line, columns, 2).join('\n')) : text;
 }
 
 /** Writes a shell command to standard error, under its heading, so that it can be copied. */

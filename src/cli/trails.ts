@@ -24,7 +24,7 @@ import { trailKeyOf } from '../policy/hash.js';
 import { getOrCreate } from '../util/collections.js';
 import { ConvopackError, InputError } from '../util/errors.js';
 import { safeJson } from '../util/escape.js';
-import { paintFor, placeOf, print, say } from './terminal.js';
+import { fitted, paintFor, placeOf, print, say } from './terminal.js';
 import type { RunView } from './views/trail.js';
 
 const SNIFFED_BYTES = 4096;
@@ -118,7 +118,7 @@ export async function showTrails(
   if (isNarrowed(settings) && chosen.length === 0) throw nothingSelected(settings);
   for (const [place, [id, run]] of chosen.entries()) {
     if (settings.faults) run.calls = run.calls.filter(({ answer }) => answer?.outcome !== 'ok');
-    print((place > 0 ? '\n' : '') + drawRun(id, run, paintFor(1), settings.width, settings.full === true));
+    print((place > 0 ? '\n' : '') + fitted(drawRun(id, run, paintFor(1), settings.width, settings.full === true), 1));
   }
   return 0;
 }
@@ -132,6 +132,6 @@ export async function countTrails(
   const stats = counter.finish();
   if (isNarrowed(settings) && stats.runs === 0) throw nothingSelected(settings);
   if (settings.format === 'json' || settings.each) standardOutput.write(`${safeJson(stats)}\n`);
-  else print((await import('./views/trail.js')).renderTrailStats(stats, paintFor(1)));
+  else print(fitted((await import('./views/trail.js')).renderTrailStats(stats, paintFor(1)), 1));
   return 0;
 }

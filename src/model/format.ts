@@ -101,6 +101,8 @@ export interface SessionIdentity {
   id?: string;
   /** The name that the user or the client gave it. */
   title?: string;
+  /** What the user typed, best for a title first, where a compaction takes that out of the conversation. */
+  prompts?: Iterable<string>;
   /** The folder in which the client ran. */
   project?: string;
 }

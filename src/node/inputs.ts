@@ -26,6 +26,7 @@ const LOG_FILE = /\.(jsonl|ndjson|json|parquet)(\.gz|\.zstd?)?$/i;
 const OWN_FILE = /\.bak$|^\..*\.tmp$/;
 const NEVER_LOGS = new Set(['node_modules', '.git']);
 const SESSION_NAME = /^\w[\w-]*$/;
+const LIKE_AN_ID = /^[\da-f][\da-f-]{3,}$/;
 const GLOB = /[*?[{]/;
 
 /** A file that is reached by several paths is read once, under the first name that the user gave it. */
@@ -62,6 +63,7 @@ async function expand(name: string): Promise<Input[]> {
   if (stats) return [inputAt(name)];
   const session = await sessionFileFor(name);
   if (session) return [inputAt(session)];
+  if (LIKE_AN_ID.test(name)) throw new ConvopackError(`${name}: no such file or folder, and no session's id begins so`);
   if (!GLOB.test(name)) throw new ConvopackError(`${name}: no such file or folder`);
   const pattern = process.platform === 'win32' ? name.replaceAll('\\', '/') : name;
   return found(await matchesOf(pattern), pattern.slice(0, pattern.lastIndexOf('/', pattern.search(GLOB)) + 1));

@@ -66,6 +66,28 @@ describe('sessions', () => {
     expect(listed(home)).toMatchObject([{ cost, unpriced: ['house-model'], context: 100_000 }]);
   });
 
+  test('the title is the first prompt, even after a compaction, and a command only where there is none', () => {
+    const home = scratch();
+    const { path, session } = AGENTS['claude-code'];
+    const command = '<command-message>init</command-message>\n<command-name>/init</command-name>';
+    const compaction = [
+      claude.prompt('u2', 'Tide?'),
+      { type: 'system', subtype: 'compact_boundary', uuid: 'b', parentUuid: null },
+      claude.prompt('s', 'This session is being continued.', { isCompactSummary: true }),
+    ];
+    put(home, path('s1'), session('s1', '/tides', command, ...compaction), 1);
+    put(home, path('s2'), session('s2', '/tides', command), 2);
+    const summary = { type: 'compaction', summary: 'So far.', firstKeptEntryId: 'e1' };
+    put(home, AGENTS.pi.path('s3'), AGENTS.pi.session('s3', '/tides', 'Neap?', summary), 3);
+    expect(listed(home)).toMatchObject([{ title: 'Tide?', context: null }, { title: '/init' }, { title: 'Neap?' }]);
+  });
+
+  test.skipIf(noSharedData)('an export of OpenCode has its id, title, project and context', () => {
+    const files = ['tool-loop', 'version-1'].map((name) => shared(`clients/more-samples/opencode/${name}.json`));
+    const facts = { id: expect.stringMatching(/^ses_/), title: 'Sample', project: '/home/dev/project', context: 100 };
+    expect(listed(scratch(), files)).toMatchObject([facts, facts]);
+  });
+
   test("follows each agent's variable, or the folders that are named", () => {
     const [home, moved] = [scratch(), scratch()];
     fill(moved, 5);

@@ -4,12 +4,13 @@ import { diffArrays } from 'diff';
 import type { Chunk } from '../../document/chunks.js';
 import { parseChunk } from '../../document/sections.js';
 import type { EditRecord } from '../../model/report.js';
+import { identify } from '../../model/report.js';
 import { allMessages, type Part } from '../../model/transcript.js';
 import { groupBy } from '../../util/collections.js';
 import { ConvopackError } from '../../util/errors.js';
 import type { RewriteSettings } from '../rewriting.js';
 import { counted, paintFor, safe } from '../terminal.js';
-import { clip, wrapProse } from '../views/fit.js';
+import { clip, clipWords, wrapProse } from '../views/fit.js';
 import { captionOf } from '../views/timeline/captions.js';
 import { innerWidth } from './prompts.js';
 import type { Mended } from './walk.js';
@@ -18,6 +19,8 @@ import type { Mended } from './walk.js';
 interface Row {
   role: string;
   text: string;
+  /** The id of a call or a result, which matters only where the row has changed. */
+  id?: string;
 }
 
 const CONTEXT = 2;
@@ -63,7 +66,11 @@ function rowsIn(chunk: Chunk, settings: RewriteSettings): Row[] {
 function rowOf(part: Part): Row {
   const { lead, body } = captionOf(part, undefined, false);
   const { role, injected } = part.message;
-  return { role: part.kind === 'result' ? 'tool' : injected ? 'context' : role, text: `${lead} ${body}` };
+  return {
+    role: part.kind === 'result' ? 'tool' : injected ? 'context' : role,
+    text: `${lead} ${body}`,
+    id: identify(part).callId,
+  };
 }
 
 function compare(before: Row[], after: Row[]): string[] {
@@ -85,7 +92,8 @@ function compare(before: Row[], after: Row[]): string[] {
   });
 }
 
-function drawRow(sign: '+' | '-' | ' ', { role, text }: Row): string[] {
+function drawRow(sign: '+' | '-' | ' ', { role, text: whole, id }: Row): string[] {
+  const text = sign === ' ' && id ? whole.replace(`(${id})`, '') : whole;
   const { green, red, dim } = paintFor(1);
   const columns = innerWidth() - ROLE_WIDTH - 4;
   const count = sign === ' ' ? 1 : CHANGED_ROWS;
@@ -93,7 +101,7 @@ function drawRow(sign: '+' | '-' | ' ', { role, text }: Row): string[] {
   const wrapped = wrapProse(words, columns);
   const rows =
     wrapped.length > count
-      ? [...wrapped.slice(0, count - 1), clip(wrapped.slice(count - 1).join(' '), columns)]
+      ? [...wrapped.slice(0, count - 1), clipWords(wrapped.slice(count - 1).join(' '), columns)]
       : wrapped;
   const colour = { '+': green, '-': red, ' ': dim }[sign];
   return rows.map((row, index) => colour(`${sign} ${(index === 0 ? role : '').padEnd(ROLE_WIDTH)}  ${row}`));

@@ -6,7 +6,7 @@ import { log } from '@clack/prompts';
 import stringWidth from 'string-width';
 import { flow } from '../flow.js';
 import { paintFor, safe, terminalWidth } from '../terminal.js';
-import { clip } from '../views/fit.js';
+import { clipWords } from '../views/fit.js';
 
 export class Cancelled extends Error {}
 
@@ -63,7 +63,7 @@ export function choose(message: string, options: readonly Option[], back: string
   return new Promise((resolve, reject) => {
     const end = (label: string): void => {
       input.off('keypress', onKey).setRawMode(false).pause();
-      draw(paint.green('◇'), [paint.dim(clip(safe(label), innerWidth()))]);
+      draw(paint.green('◇'), [paint.dim(clipWords(safe(label), innerWidth()))]);
       restoreTerminal();
     };
     const onKey = (typed: string | undefined, { name, ctrl }: Key): void => {
@@ -94,17 +94,20 @@ function menuRows(options: readonly Option[], cursor: number, back: string): str
   const room = innerWidth() - '> k  '.length;
   const first = Math.max(0, cursor + 1 - VISIBLE_OPTIONS);
   const rows = options.slice(first, first + VISIBLE_OPTIONS).flatMap(({ key = ' ', label, hint, preview }, index) => {
-    const name = clip(safe(label), room);
+    const name = clipWords(safe(label), room);
     const aside = hint && ` (${safe(hint)})`;
     const fits = aside && stringWidth(name + aside) <= room;
     const row = `${first + index === cursor ? paint.cyan('>') : ' '} ${paint.bold.cyan(key)}  ${name}${fits ? paint.dim(aside) : ''}`;
     const below = preview ?? (fits ? undefined : hint);
     if (!below) return row;
-    return [row, `     ${paint.dim(clip(safe(below.slice(0, PREVIEW_LENGTH).replace(/\s+/g, ' ').trim()), room))}`];
+    return [
+      row,
+      `     ${paint.dim(clipWords(safe(below.slice(0, PREVIEW_LENGTH).replace(/\s+/g, ' ').trim()), room))}`,
+    ];
   });
   const more = options.length - first - VISIBLE_OPTIONS;
   const keys = `${more > 0 ? `${more} more below · ` : ''}a key, or arrows and Enter · Esc ${back}`;
-  return [...rows, paint.dim(clip(keys, innerWidth()))];
+  return [...rows, paint.dim(clipWords(keys, innerWidth()))];
 }
 
 /**

@@ -4,11 +4,12 @@ import type { Chunk } from '../../document/chunks.js';
 import { fileFindingsOf } from '../../document/findings.js';
 import { parseChunk } from '../../document/sections.js';
 import type { SessionIdentity } from '../../model/format.js';
+import { isNote } from '../../model/notes.js';
 import type { Transcript, Usage } from '../../model/transcript.js';
 import { errorsOf } from '../../rules/validate.js';
 import type { CommonSettings, Outcome } from '../scan.js';
 
-export interface Summary extends SessionIdentity {
+export interface Summary extends Omit<SessionIdentity, 'prompts'> {
   format: string;
   model?: string;
   /** The size of the context, as the log records it. */
@@ -31,8 +32,9 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
   const { format, model } = transcript;
   const identity = format.identify?.(transcript) ?? {};
   const summary = {
-    ...identity,
-    title: shortened(identity.title ?? firstPromptOf(transcript)),
+    id: identity.id,
+    project: identity.project,
+    title: shortened(sessionTitle(transcript, identity)),
     format: format.name,
     model,
     context: transcript.loggedContext?.()?.tokens,
@@ -50,12 +52,20 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
 /** A client wraps its own additions to a prompt in tags, before or after the user's words. */
 const TAGGED = /<([\w-]+)>[\s\S]*?<\/\1>|<[\w-]+\/>/g;
 
-export function firstPromptOf({ messages }: Transcript): string {
-  for (const { role, injected, parts } of messages) {
-    for (const part of role === 'user' && !injected ? parts : []) {
-      const words = part.kind === 'text' ? part.text.slice(0, 20 * TITLE_LENGTH).replace(TAGGED, '') : '';
-      if (words.trim()) return words;
-    }
+export function* promptsIn({ messages }: Transcript): Generator<string> {
+  for (const { role, injected, parts } of messages)
+    for (const part of role === 'user' && !injected ? parts : []) if (part.kind === 'text') yield part.text;
+}
+
+/** The name that a session was given, or else its first prompt. */
+export function sessionTitle(transcript: Transcript, { title, prompts = [] }: SessionIdentity = {}): string {
+  return title ?? (firstWordsOf(prompts) || firstWordsOf(promptsIn(transcript)));
+}
+
+function firstWordsOf(prompts: Iterable<string>): string {
+  for (const prompt of prompts) {
+    const words = prompt.slice(0, 20 * TITLE_LENGTH).replace(TAGGED, '');
+    if (words.trim() && !isNote(words)) return words;
   }
   return '';
 }

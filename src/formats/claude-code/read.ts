@@ -19,6 +19,7 @@ import {
   recordedError,
   recordsOf,
   slotOf,
+  textsIn,
 } from '../kit/session/records.js';
 import type { Link } from '../kit/session/relink.js';
 import { readTool } from '../kit/tools.js';
@@ -29,6 +30,7 @@ const WHOLE: Path = [];
 /** How the text begins in the `user` records that the client writes by itself. */
 const CLIENT_TEXT =
   /^\s*(<(local-command-|command-name>|bash-std|task-notification|system-reminder)|\[Request interrupted by user)/;
+const COMMAND = /^.{0,200}?<command-name>([^<]*)<\/command-name>(?:.{0,200}?<command-args>([^<]*))?/s;
 /** Older clients did not record how an attachment was rendered. They never sent attachments of these types. */
 const UNSENT_ATTACHMENTS =
   /^(hook_(success|cancelled|non_blocking_error|permission_decision)|command_permissions|prompt_snapshot|session_context|thinking_stripped)$/;
@@ -205,7 +207,22 @@ export function identify(history: HistoryRef): SessionIdentity {
     id: firstText(newest, 'sessionId'),
     title: firstText(newest, 'customTitle') ?? firstText(newest, 'aiTitle') ?? asString(summary?.summary),
     project: firstText(records, 'cwd'),
+    prompts: promptsIn(records),
   };
+}
+
+/** A slash command comes after every prompt, since `/clear` or `/model` says little about a session. */
+function* promptsIn(records: readonly JsonObject[]): Generator<string> {
+  const commands: string[] = [];
+  for (const record of records) {
+    if (record.type !== 'user' || record.isMeta || record.isCompactSummary) continue;
+    for (const text of textsIn(asObject(record.message).content)) {
+      const [, name, args = ''] = COMMAND.exec(text) ?? [];
+      if (name) commands.push(`${name} ${args}`);
+      else if (!CLIENT_TEXT.test(text.slice(0, 100))) yield text;
+    }
+  }
+  yield* commands;
 }
 
 /** A reply that took several requests lists them as `iterations`, and the client goes by the last. */

@@ -25,6 +25,7 @@ import {
   preambleOf,
   recordedError,
   recordsOf,
+  textsIn,
 } from '../kit/session/records.js';
 import { dataOf, faultsIn, isSubagents } from './events.js';
 
@@ -270,6 +271,7 @@ export function identify(history: HistoryRef): SessionIdentity {
     id: firstText(events, 'data', 'sessionId'),
     title: asString(dataOf(events.findLast(({ type }) => type === 'session.title_changed')).title),
     project: firstText(events, 'data', 'context', 'cwd'),
+    prompts: events.flatMap((event) => (event.type === 'user.message' ? textsIn(dataOf(event).content) : [])),
   };
 }
 

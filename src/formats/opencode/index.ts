@@ -27,7 +27,7 @@ export const opencode: ReadOnlyFormat<'opencode'> = {
   isSessionRecord: () => false,
   listInDocument: (record) => (isExport(record) ? ['messages'] : undefined),
   identify({ root }) {
-    const { id, title, directory } = asObject(asObject(root).info);
+    const { id, title, location, directory = asObject(location).directory } = asObject(asObject(root).info);
     return { id: asString(id), title: asString(title), project: asString(directory) };
   },
   read: (history) => ({ ...readSession(history), format: opencode }),

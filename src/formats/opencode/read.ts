@@ -5,7 +5,17 @@
 
 import { textOf } from '../../json/text.js';
 import { asArray, asObject, asString, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
-import type { Content, HistoryRef, Message, Part, SessionFault, Transcript, Usage } from '../../model/transcript.js';
+import type {
+  Content,
+  HistoryRef,
+  LoggedContext,
+  Message,
+  Part,
+  SessionFault,
+  Transcript,
+  Usage,
+} from '../../model/transcript.js';
+import { sum } from '../../util/collections.js';
 import { jsonOutput, mediaPart, mediumOf, otherPart, readContent, sourceOf, textPart } from '../kit/content.js';
 import { defineFields } from '../kit/fields.js';
 import { idOf, newMessage } from '../kit/messages.js';
@@ -58,6 +68,7 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
     tools: [],
     model: modelOf(infoOf(messages.findLast(({ role }) => role === 'assistant')?.raw)),
     purpose: 'log',
+    loggedContext: () => loggedContextIn(messages),
     faults,
     usage: () => records.map(infoOf).flatMap(usageOf),
   };
@@ -188,6 +199,16 @@ function faultsIn(records: readonly JsonObject[]): SessionFault[] {
 }
 
 const modelOf = ({ modelID, model }: JsonObject): string | undefined => asString(modelID ?? asObject(model).id);
+
+function loggedContextIn(messages: readonly Message[]): LoggedContext | undefined {
+  const sizeOf = ({ raw }: Message): number =>
+    sum(usageOf(infoOf(raw)), ({ input, cacheRead, cacheWrite }) => input + cacheRead + cacheWrite);
+  const reply = messages.findLast((message) => message.role === 'assistant' && sizeOf(message) > 0);
+  // A compaction is sent first though it is stored later. Its own request, and those before it, had the old history.
+  const slotOf = (message: Message | undefined): number => Number(message?.path.at(-1));
+  if (!reply || slotOf(reply) < slotOf(messages[0]) || infoOf(reply.raw).summary === true) return undefined;
+  return { tokens: sizeOf(reply), reply };
+}
 
 /** `input` leaves out the cached tokens, and `output` the reasoning, which is billed as output. */
 function usageOf(info: JsonObject): Usage[] {

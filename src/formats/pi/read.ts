@@ -28,6 +28,7 @@ import {
   recordedError,
   recordsOf,
   slotOf,
+  textsIn,
 } from '../kit/session/records.js';
 import { readTool } from '../kit/tools.js';
 import { type Branch, branchOf, isFromClaude, replyOf } from './tree.js';
@@ -235,7 +236,11 @@ export function identify(history: HistoryRef): SessionIdentity {
   const records = recordsOf(history);
   const { id, cwd } = records.find(({ type }) => type === 'session') ?? {};
   const { name } = records.findLast(({ type }) => type === 'session_info') ?? {};
-  return { id: asString(id), title: asString(name), project: asString(cwd) };
+  return { id: asString(id), title: asString(name), project: asString(cwd), prompts: promptsIn(records) };
+}
+
+function* promptsIn(records: readonly JsonObject[]): Generator<string> {
+  for (const record of records) if (replyOf(record).role === 'user') yield* textsIn(replyOf(record).content);
 }
 
 /** An edit lowers `totalTokens` alone, since the other figures were billed. */

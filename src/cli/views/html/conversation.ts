@@ -5,7 +5,7 @@ import type { Context } from '../../../model/context.js';
 import type { Transcript } from '../../../model/transcript.js';
 import { costOf } from '../../../operations/stats/cost.js';
 import { ConvopackError } from '../../../util/errors.js';
-import { firstPromptOf } from '../../sessions/summary.js';
+import { sessionTitle } from '../../sessions/summary.js';
 import { counted, figure } from '../../terminal.js';
 import { clip } from '../fit.js';
 import { priceOf } from '../stats.js';
@@ -31,7 +31,7 @@ const FAULTS_LISTED = 200;
 export function titleOf({ conversation, place }: Timeline): string {
   const transcript = conversation?.revision.transcript;
   if (transcript?.format.kind !== 'session') return basename(place);
-  const title = transcript.format.identify?.(transcript).title ?? firstPromptOf(transcript);
+  const title = sessionTitle(transcript, transcript.format.identify?.(transcript));
   return clip(preview(title, TITLE_WIDTH), TITLE_WIDTH) || basename(place);
 }
 

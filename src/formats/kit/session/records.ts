@@ -132,3 +132,10 @@ export function firstText(records: readonly JsonObject[], ...path: Path): string
   const textIn = (record: JsonObject | undefined): string | undefined => asString(valueAt(record, path));
   return textIn(records.find(textIn));
 }
+
+/** The texts of a content that is a string or a list of blocks. */
+export function textsIn(content: unknown): string[] {
+  return typeof content === 'string'
+    ? [content]
+    : asArray(content).flatMap((block) => asString(asObject(block).text) ?? []);
+}
