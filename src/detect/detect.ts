@@ -7,6 +7,7 @@ import { areRelated, isMessageOf, lineageOf } from '../model/recognize.js';
 import type { TargetName } from '../model/target.js';
 import { entriesOf, type HistoryRef } from '../model/transcript.js';
 import { FORMATS, formatNamed } from '../registry.js';
+import { groupBy } from '../util/collections.js';
 import { UnclearInput } from '../util/errors.js';
 
 type Candidate = Format & MessageReader;
@@ -18,6 +19,8 @@ const SESSION_FORMATS = FORMATS.filter((format) => format.kind === 'session');
 const CANDIDATES: readonly Candidate[] = MESSAGE_FORMATS.filter(
   ({ recognize, refines }) => refines?.kind !== 'messages' || refines.recognize !== recognize,
 );
+
+const REFINEMENTS = groupBy(MESSAGE_FORMATS, ({ refines }) => refines);
 
 /** The content fields that the first and most usual format does not have. */
 const UNUSUAL_FIELDS = new Set(
@@ -80,7 +83,8 @@ function detect(history: HistoryRef): Format {
       caller = format;
     }
     const score = caller ? evidence * 2 : evidence * 2 + Number(format.ownsBody?.(body) ?? false);
-    if (score > bestScore) [best, bestScore] = [format, score];
+    if (score > bestScore) best = format;
+    bestScore = Math.max(bestScore, score);
   }
   if (best) return best;
   throw new UnclearInput(`none of the ${entries.length} entries of the history is a message in a known format`);
@@ -88,10 +92,8 @@ function detect(history: HistoryRef): Format {
 
 /** The most specific format that claims the history, starting from the one that its messages showed. */
 function refined(format: Format, history: HistoryRef, target: TargetName | undefined): Format {
-  const claimant = MESSAGE_FORMATS.find(
-    (other) =>
-      other.refines === format &&
-      (other.claims?.(history, target) ?? evidenceFor(other, entriesOf(history)) >= Evidence.marked),
+  const claimant = REFINEMENTS.get(format)?.find(
+    (other) => other.claims?.(history, target) ?? evidenceFor(other, entriesOf(history)) >= Evidence.marked,
   );
   return claimant ? refined(claimant, history, target) : format;
 }

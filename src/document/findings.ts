@@ -2,6 +2,7 @@ import type { Context } from '../model/context.js';
 import type { EditRecord } from '../model/report.js';
 import type { Finding } from '../model/rule.js';
 import { findingsOf } from '../rules/validate.js';
+import { gather } from '../util/collections.js';
 import type { Section } from './sections.js';
 
 /** The faults of a file itself, under the severities that the format on it and the user give them. */
@@ -20,7 +21,8 @@ export function fileFindingsOf(
 }
 
 export function findingsOn(section: Section, options: Context): Finding[] {
-  const inConversations = section.conversations.flatMap(({ revision }) => findingsOf(revision, options));
+  const inConversations = gather(section.conversations, ({ revision }) => findingsOf(revision, options));
+  if (inConversations.length + section.faults.length === 0) return [];
   return [...fileFindingsOf(section, options), ...inConversations].sort(byLine);
 }
 

@@ -21,13 +21,15 @@ export function parse(text: string): unknown {
 const UNESCAPED = String.raw`[^"\\\x00-\x1f]*`;
 const STRING = String.raw`"${UNESCAPED}(?:\\(?:["\\/bfnrt]|u[\da-fA-F]{4})${UNESCAPED})*"`;
 const SCALAR = String.raw`(?:${STRING}|-?(?:0|[1-9]\d*)(?:\.\d+)?|true|false|null)`;
-const FLAT_OBJECT = new RegExp(String.raw`^\{(?:${STRING}: ?${SCALAR}(?:, ?(?=")|(?=\})))*\}$`);
+const objectOf = (value: string): string => String.raw`\{(?:${STRING}: ?${value}(?:, ?(?=")|(?=\})))*\}`;
+const listOf = (value: string): string => String.raw`\[(?:${value}(?:, ?(?![ \]])|(?=\])))*\]`;
+const SHALLOW_OBJECT = new RegExp(`^${objectOf(`(?:${SCALAR}|${listOf(`(?:${SCALAR}|${objectOf(SCALAR)})`)})`)}$`);
 /** In a longer text, the expression could run out of stack. */
 const MAX_MATCHED_LENGTH = 8192;
 
-/** Whether `parse` gives a value. A call's arguments are mostly a flat object, which an expression confirms several times as fast. */
+/** Whether `parse` gives a value. A call's arguments are mostly a shallow object, which an expression confirms several times as fast. */
 export function isJson(text: string): boolean {
-  return (text.length <= MAX_MATCHED_LENGTH && FLAT_OBJECT.test(text)) || parse(text) !== undefined;
+  return (text.length <= MAX_MATCHED_LENGTH && SHALLOW_OBJECT.test(text)) || parse(text) !== undefined;
 }
 
 let observer: ((value: unknown, text: string) => void) | undefined;

@@ -60,7 +60,9 @@ describe('a line that is read as ASCII', () => {
 
 test('arguments pass for JSON exactly if they parse', () => {
   const scalar = fc.oneof(fc.string({ unit: 'binary' }), fc.string(), fc.integer(), fc.double(), fc.boolean());
-  const object = fc.dictionary(fc.string(), scalar, { maxKeys: 3 }).map((value) => JSON.stringify(value));
+  const objectOf = (value) => fc.dictionary(fc.string({ maxLength: 2 }), value, { maxKeys: 3 });
+  const list = fc.array(fc.oneof(fc.nat(9), objectOf(fc.nat(9))), { maxLength: 3 });
+  const object = objectOf(fc.oneof(scalar, list)).map((value) => JSON.stringify(value));
   const stray = fc.constantFrom('', ...'{}[]",:\\/ .-+0eux\n\t\0\u001f\u007f\u00a0\u2028', ', ', '\\u12', '""');
   forAll(10_000, object, fc.nat(), fc.nat(2), stray, (sound, place, cut, inserted) => {
     const at = place % (sound.length + 1);

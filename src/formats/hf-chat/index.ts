@@ -7,6 +7,7 @@ import type { HasRequest, MessageFormat } from '../../model/format.js';
 import type { TargetName } from '../../model/target.js';
 import { type Call, entriesOf, type HistoryRef, type Message, type Role } from '../../model/transcript.js';
 import { invalidArguments } from '../../rules/content/invalid-arguments.js';
+import { gather } from '../../util/collections.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { removeEmptied } from '../kit/lists.js';
 import { MESSAGES_BODY, modelField, preambleUnder, readMessages, roleField, transcriptAt } from '../kit/messages.js';
@@ -53,14 +54,14 @@ function hasOwnSpelling(raw: JsonObject): boolean {
 
 function claims(history: HistoryRef, target: TargetName | undefined): boolean {
   const entries = entriesOf(history);
-  if (entries.some((entry) => hasChatCall(asObject(entry)))) return false;
+  if (hasChatCall(entries)) return false;
   const messages = entries.map(asObject);
   const body = asObject(history.root);
   if (messages.some(hasOwnSpelling)) return true;
   if (isForChatHost(target) || SETTINGS.some((key) => isPresent(body[key]))) return false;
   const model = asString(body.model);
   if (model !== undefined && isClosedModel(model)) return false;
-  const calls = messages.flatMap(listedCalls);
+  const calls = gather(messages, listedCalls);
   if (calls.length === 0) return false;
   const hasIds = calls.some((call) => isPresent(asObject(call).id)) || messages.some((raw) => raw.tool_call_id);
   const hasObjects = calls.every((call) => isObject(argumentsOf(call)));

@@ -7,6 +7,7 @@ import type { HasRequest, MessageFormat, OwnRules } from '../../model/format.js'
 import type { TargetName } from '../../model/target.js';
 import { entriesOf, type HistoryRef, type Message, type Role } from '../../model/transcript.js';
 import { argumentsNotObject } from '../../rules/content/arguments-not-object.js';
+import { gather } from '../../util/collections.js';
 import { isMedia, mediaPart, sourceOf, toText } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { removeEmptied } from '../kit/lists.js';
@@ -39,7 +40,7 @@ function claims(history: HistoryRef, target: TargetName | undefined): boolean {
   const body = asObject(history.root);
   const entries = entriesOf(history);
   const hasSettings = hasOwnSettings(body);
-  const isChat = entries.some((entry) => hasChatCall(asObject(entry)));
+  const isChat = hasChatCall(entries);
   if ((isChat && !hasSettings) || isForChatHost(target)) return false;
   const messages = entries.map(asObject);
   const namesTools = messages.some(({ role, tool_name }) => role === 'tool' && typeof tool_name === 'string');
@@ -48,7 +49,7 @@ function claims(history: HistoryRef, target: TargetName | undefined): boolean {
   if (hasSettings && !messages.some(({ content }) => Array.isArray(content))) return true;
   const model = asString(body.model);
   if (model !== undefined && isClosedModel(model)) return false;
-  const calls = messages.flatMap(({ tool_calls }) => asArray(tool_calls));
+  const calls = gather(messages, ({ tool_calls }) => asArray(tool_calls));
   if (calls.length === 0 && messages.some(({ tool_call_id }) => tool_call_id)) return false;
   if (namesTools || messages.some(hasImageBytes) || (target === 'ollama' && calls.length > 0)) return true;
   if (calls.length === 0 || !calls.every((call) => isObject(argumentsOf(call)))) return false;

@@ -3,6 +3,7 @@ import { defineRule } from '../../../model/rule.js';
 import { argumentsNotObject } from '../../../rules/content/arguments-not-object.js';
 import { assistant, user } from '../../../rules/examples.js';
 import { hostsWith } from '../../../targets/hosts.js';
+import { gather } from '../../../util/collections.js';
 
 /** What OpenAI refuses in the name of a speaker. */
 const NOT_IN_NAMES = /[\s<|\\/>]/g;
@@ -28,8 +29,9 @@ export const unsupportedMessageField = defineRule({
     options: { target: 'mistral' },
   },
   check({ transcript: { messages, purpose }, hosts }, report) {
-    const refused = hosts.flatMap(({ refusedFields = [] }) => refusedFields);
+    const refused = gather(hosts, ({ refusedFields = [] }) => refusedFields);
     const checksNames = hosts.some(({ name, named }) => name === 'openai' && (named || purpose === 'request'));
+    if (refused.length === 0 && !checksNames) return;
     for (const at of messages) {
       for (const key of refused) {
         if (at.raw[key] !== undefined)
