@@ -1,18 +1,16 @@
-// `show` on many conversations and on one long session. BENCH_MB makes the files smaller, and BENCH_OTHER names the
-// bin/convopack.js of another build to run beside this one.
+// `show` on many conversations and on one long session, beside the last release. BENCH_MB sets the files' size.
 import { spawn } from 'node:child_process';
 import { once } from 'node:events';
 import { join } from 'node:path';
 import { figure, report, times } from './figures/report.mjs';
-import { inTurns, scratchFolder } from './measure.mjs';
+import { inTurns, scratchFolder, shared } from './measure.mjs';
 import { BIN, runInTurns } from './programs.mjs';
 import { writeLog } from './scale/data.mjs';
+import { buildRelease } from './scale/release.mjs';
 import { writeSession } from './session/data.mjs';
 
-const MEGABYTES = Number(process.env.BENCH_MB ?? 100);
+const MEGABYTES = Number(process.env.BENCH_MB ?? 60);
 const SCREEN_ROWS = 50;
-const SPLIT_AND_PARSE = `for (const line of require('fs').readFileSync(process.argv[1], 'utf8').split('\\n')) if (line) JSON.parse(line)`;
-const BUILDS = { '`show`': BIN, ...(process.env.BENCH_OTHER && { 'The other build': process.env.BENCH_OTHER }) };
 
 /** The seconds until a screen of rows has come through a pipe, as it would to a pager. */
 async function firstScreen(args) {
@@ -30,35 +28,35 @@ async function firstScreen(args) {
   return seconds;
 }
 
+shared('corpus');
 const folder = scratchFolder();
+const release = buildRelease(folder);
 const rows = [];
 for (const [name, write] of Object.entries({ 'Many conversations': writeLog, 'One session': writeSession })) {
   const file = join(folder, `${write.name}.jsonl`);
   write(file, MEGABYTES * 1e6);
-  const shows = Object.values(BUILDS).map((bin) => [bin, 'show', file]);
-  const [floor, ...runs] = runInTurns(3, [['-e', SPLIT_AND_PARSE, file], ...shows]);
-  const firsts = await inTurns(
+  const shows = [BIN, release.bin].map((bin) => [bin, 'show', file]);
+  const [ours, theirs] = runInTurns(3, shows);
+  const [first, theirFirst] = await inTurns(
     3,
     shows.map((args) => () => firstScreen(args)),
   );
-  for (const [index, build] of Object.keys(BUILDS).entries()) {
-    rows.push({
-      File: name,
-      Program: build,
-      'First screen': figure(firsts[index], 's'),
-      'All rows': figure(runs[index].seconds, 's'),
-      'Against the floor': times(runs[index].seconds / floor.seconds),
-      'Processor time': figure(runs[index].cpuSeconds, 's'),
-    });
-  }
+  rows.push({
+    File: name,
+    'First screen': figure(first, 's'),
+    "The release's": figure(theirFirst, 's'),
+    'All rows': figure(ours.seconds, 's'),
+    'As fast as the release': times(theirs.seconds / ours.seconds),
+    'By processor time': times(theirs.cpuSeconds / ours.cpuSeconds),
+  });
 }
 
 await report({
   title: 'Showing a large file',
   blocks: [
-    `Each file has ${MEGABYTES} MB, made of real conversations or of chained copies of a real Claude Code session. The first
-    screen is ${SCREEN_ROWS} rows through a pipe. The floor is a script that reads the file and parses each line. The figures
-    are medians of three runs.`,
+    `\`show\` draws ${MEGABYTES} MB of real conversations, and as much of one session that is chained from copies of a real
+    one, beside release \`${release.commit}\`. The first screen is ${SCREEN_ROWS} rows through a pipe. The figures are medians of
+    three runs.`,
     rows,
     'A session is read whole before its first row, since its last record decides which branch is live.',
   ],

@@ -125,6 +125,21 @@ test('other clients date their responses too', () => {
     ]);
 });
 
+test('a Codex fork is not charged for the turns that it copied from its parent', () => {
+  const idAt = (time) => `019d7e3d-000${time}-7000-8000-000000000000`;
+  const turn = (time) => ({ type: 'turn_context', payload: { model: 'tide', turn_id: idAt(time) } });
+  const [header, ...records] = codexSession(
+    turn(1),
+    codex.prompt('Hi.'),
+    codex.count(110),
+    turn(3),
+    codex.count(210, 320),
+  );
+  const headed = (payload) => [{ ...header, payload }, ...records];
+  expect(stats(headed({ id: idAt(2), forked_from_id: idAt(0) })).usage).toMatchObject([{ responses: 1, input: 200 }]);
+  expect(stats(headed({ id: idAt(2) })).usage).toMatchObject([{ responses: 2, input: 300 }]);
+});
+
 test('a history that records no usage has no cost and no logged context', () => {
   expect(Object.keys(stats([{ role: 'user', content: 'Hi.' }])).join()).not.toMatch(/cost|logged/);
 });
@@ -157,11 +172,13 @@ test('at 80 columns every row fits, and a long path is given whole', () => {
   expect(stdout).toMatch(/^claude-sonnet-4-5-20250929 +1 +1G +100G +10G +1G$/m);
 });
 
-test.skipIf(noSharedData)('the public Claude Code logs cost what `ccusage claude daily` 20.0.24 says', () => {
-  const { stdout } = convopack(['stats', '--format', 'json', shared('corpus/logs/claude-code')], {
-    env: { TZ: 'UTC' },
-  });
-  const { total, unpriced } = JSON.parse(stdout).cost;
-  expect(total).toBeCloseTo(34.377732, 5);
+test.skipIf(noSharedData).each([
+  ['claude-code', 34.377732],
+  ['codex', 8.122073],
+])('the public %s logs cost what the daily report of ccusage 20.0.24 says', (agent, dollars) => {
+  const { total, unpriced } = JSON.parse(
+    convopack(['stats', '--format', 'json', shared(`corpus/logs/${agent}`)]).stdout,
+  ).cost;
+  expect(total).toBeCloseTo(dollars, 5);
   expect(unpriced).toEqual([]);
 });

@@ -203,21 +203,32 @@ function usageIn(records: readonly JsonObject[]): Usage[] {
   const usages: Usage[] = [];
   let model = 'unknown';
   let total: unknown;
+  let isCopied = false;
   records.forEach((record, slot) => {
     const payload = payloadOf(record);
-    if (record.type === 'turn_context') model = asString(payload.model) ?? model;
-    else if (record.type === 'token_usage_record')
+    if (record.type === 'turn_context') {
+      model = asString(payload.model) ?? model;
+      isCopied = precedesFork(payload.turn_id, payloadOf(records[0]));
+    } else if (record.type === 'token_usage_record' && !isCopied)
       usages.push(usageOf(textOf(payload.response_id), asString(payload.model) ?? model, payload.usage, record));
     else if (isCount(record) && (firstRecorded === -1 || slot < firstRecorded)) {
       const { total_token_usage, last_token_usage } = asObject(payload.info);
       const previous = total;
       total = asObject(total_token_usage).total_tokens;
       // A fork repeats its parent's events, with new times and the same counts.
-      if (total !== previous)
+      if (total !== previous && !isCopied)
         usages.push(usageOf(stringify([total_token_usage, last_token_usage]), model, last_token_usage, record));
     }
   });
   return usages;
+}
+
+const TIME_ORDERED_ID = /^[\da-f]{8}-[\da-f]{4}-7/;
+
+/** Whether a turn is older than the fork that holds it, and so was billed to the parent. UUIDs of version 7 sort by time. */
+function precedesFork(turn: unknown, { id, forked_from_id }: JsonObject): boolean {
+  const [turnId, forkId] = [textOf(turn), textOf(id)];
+  return Boolean(forked_from_id) && TIME_ORDERED_ID.test(turnId) && TIME_ORDERED_ID.test(forkId) && turnId < forkId;
 }
 
 function usageOf(response: string, model: string, usage: unknown, { timestamp }: JsonObject): Usage {
