@@ -6,6 +6,7 @@ import { parseChunk } from '../../document/sections.js';
 import type { SessionIdentity } from '../../model/format.js';
 import { isNote } from '../../model/notes.js';
 import type { Transcript, Usage } from '../../model/transcript.js';
+import { distinct } from '../../operations/stats/cost.js';
 import { errorsOf } from '../../rules/validate.js';
 import type { CommonSettings, Outcome } from '../scan.js';
 
@@ -38,7 +39,7 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
     format: format.name,
     model,
     context: transcript.loggedContext?.()?.tokens,
-    usage: [...new Map(transcript.usage?.().map((usage) => [usage.response, usage])).values()],
+    usage: [...distinct(transcript.usage?.() ?? [])],
     errors: [
       ...fileFindingsOf(section, settings).flatMap(({ severity, rule }) => (severity === 'error' ? rule : [])),
       ...section.conversations.flatMap(({ revision }) =>

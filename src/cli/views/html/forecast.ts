@@ -51,8 +51,9 @@ const partsOf = ({ messages }: Transcript): Part[] => messages.flatMap(({ parts 
 const notesIn = (transcript: Transcript): string[] =>
   partsOf(transcript).flatMap((part) => (part.kind === 'text' && isNote(part.text) ? part.text : []));
 
-const changesContent = (edit: Edit): boolean =>
-  edit.op === 'replace' || (edit.op === 'set' && !edit.path.includes('cache_control'));
+/** Placing or mending a cache mark changes nothing that the model reads. */
+const changesContent = ({ op }: Edit, reason: string): boolean =>
+  op === 'replace' || (op === 'set' && !reason.endsWith('cache-mark'));
 
 /** Follows each edit back to the input. What an earlier edit inserted has no part there, and so no fate. */
 function fatesIn({ original, steps, origins }: Revision): Map<Part | Message, Fate> {
@@ -73,7 +74,7 @@ function fatesIn({ original, steps, origins }: Revision): Map<Part | Message, Fa
     for (const edit of edits) {
       const { target } = edit;
       const dropped = edit.op === 'drop';
-      if (!target || !(dropped || (isPart(target) && changesContent(edit)))) continue;
+      if (!target || !(dropped || (isPart(target) && changesContent(edit, edit.reason ?? reason)))) continue;
       const parts = isPart(target) ? [target] : target.parts;
       const messages = isPart(target) ? [] : isInput ? [target] : messagesBehind(target);
       const fate = { dropped, reason: edit.reason ?? reason };

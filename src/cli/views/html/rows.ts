@@ -5,7 +5,7 @@ import { resultsOf } from '../../../model/pairing.js';
 import type { Call, Content, Message, Part, Result } from '../../../model/transcript.js';
 import { counted, figure } from '../../terminal.js';
 import { captionOf, fieldsOf, wordsFor } from '../timeline/captions.js';
-import { sharesLine } from '../timeline/draw.js';
+import { placesIn } from '../timeline/draw.js';
 import { type Entry, type Mark, roleOf, tokensOf } from '../timeline/entries.js';
 import { preview } from '../timeline/page.js';
 import type { Timeline } from '../timeline/section.js';
@@ -32,7 +32,7 @@ interface Link {
 export class Rows {
   private readonly ids = new Map<Entry | Part, string>();
   private readonly links = new Map<Part, Link>();
-  private readonly indexed: boolean;
+  readonly placeOf: (entry: Entry) => string;
 
   /** `prefix` starts every id. */
   constructor(
@@ -42,7 +42,7 @@ export class Rows {
     private readonly unfolded: boolean,
   ) {
     const { entries, shown, conversation } = timeline;
-    this.indexed = sharesLine(entries);
+    this.placeOf = placesIn(entries);
     entries.forEach((entry, index) => {
       if (shown?.has(entry) === false) return;
       this.ids.set(entry, `${prefix}-${index + 1}`);
@@ -59,10 +59,6 @@ export class Rows {
   /** The id of an entry's element, or nothing if it is out of view. */
   idOf(entry: Entry): string {
     return this.ids.get(entry) ?? '';
-  }
-
-  placeOf({ line, message }: Entry): string {
-    return this.indexed && message && message.index >= 0 ? `${line}:${message.index}` : String(line);
   }
 
   isDropped({ message }: Entry): boolean {

@@ -39,16 +39,22 @@ export function sharesLine(entries: readonly Entry[]): boolean {
   return messages.length > 1 && messages.every(({ line }) => line === messages[0]?.line);
 }
 
+/** Returns a function that gives an entry's line, and also its index where the messages share one line. */
+export function placesIn(entries: readonly Entry[]): (entry: Entry) => string {
+  const indexed = sharesLine(entries);
+  return ({ line, message }) => (indexed && message && message.index >= 0 ? `${line}:${message.index}` : String(line));
+}
+
 class Drawing {
   private readonly page: Page;
-  private readonly indexed: boolean;
+  private readonly placeOf: (entry: Entry) => string;
   private readonly rail = lazy(() => this.scene.conversation && railOf(this.scene.conversation.revision));
 
   constructor(
     private readonly scene: Scene,
     private readonly look: Look,
   ) {
-    this.indexed = sharesLine(scene.entries);
+    this.placeOf = placesIn(scene.entries);
     const widest = scene.entries.reduce((width, entry) => Math.max(width, this.placeOf(entry).length), 'line'.length);
     this.page = new Page(look, widest);
   }
@@ -71,10 +77,6 @@ class Drawing {
     }
     this.drawGap(hidden);
     yield this.page.rows;
-  }
-
-  private placeOf({ line, message }: Entry): string {
-    return this.indexed && message && message.index >= 0 ? `${line}:${message.index}` : String(line);
   }
 
   private drawTools(): void {
