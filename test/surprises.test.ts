@@ -179,3 +179,16 @@ it('leaves a result alone that follows an event which may be its call', () => {
   expect(validate(history).findings.map(({ rule }) => rule)).toContain('unknown-call');
   expect(repair(history).output).toBe(history);
 });
+
+it('puts a stub with no id after the real result of the same tool, where results are out of order', () => {
+  const calls = ['tide', 'tide', 'wind'].map((name, at) => ({ function: { name, arguments: { at } } }));
+  const { output } = repair([
+    question,
+    { role: 'assistant', content: '', tool_calls: calls },
+    { role: 'tool', tool_name: 'wind', content: 'SW 4' },
+    { role: 'tool', tool_name: 'tide', content: '06:10' },
+    question,
+  ]);
+  const tides = output.filter(({ tool_name }) => tool_name === 'tide').map(({ content }) => content);
+  expect(tides).toEqual(['06:10', expect.stringContaining('no result was recorded')]);
+});

@@ -230,31 +230,47 @@ class EditApplier {
     for (const { moved } of arrivals) if (moved) this.drop(moved);
   }
 
-  /** Places results that are messages at `end`. Without ids each goes before the results of the later calls. */
-  private placeMessages({ exchanges }: Turn, end: number): void {
-    let next = end;
-    const places = exchanges.toReversed().map(({ call, result, adjacent }) => {
-      if (result && adjacent && !this.results.has(call)) next = result.message.index;
-      return { arrival: this.results.get(call), before: call.id === undefined ? next : end };
-    });
-    for (const { arrival, before } of places.reverse()) {
-      if (arrival?.moved) this.moveMessage(arrival.moved.message, before);
-      else if (arrival) append(this.arriving, before, { raw: arrival.raw as JsonObject });
+  /** Places results that are messages, at `end` unless they must come before another. */
+  private placeMessages(turn: Turn, end: number): void {
+    for (const [next, arrivals] of this.arrivalsByPlace(turn)) {
+      const before = next?.message.index ?? end;
+      for (const { raw, moved } of arrivals) {
+        if (moved) this.moveMessage(moved.message, before);
+        else append(this.arriving, before, { raw: raw as JsonObject });
+      }
     }
   }
 
-  /** Appends new results. Without ids the provider pairs by position, so each is inserted at its call's place. */
-  private insertAmongResults({ exchanges }: Turn, last: Result): void {
-    let waiting: unknown[] = [];
+  /** Places results that are blocks, after `last` unless they must come before another. */
+  private insertAmongResults(turn: Turn, last: Result): void {
+    for (const [next, arrivals] of this.arrivalsByPlace(turn, isBlock)) {
+      const blocks = arrivals.map(({ raw }) => raw);
+      this.insertBlocks(next ?? last, next ? 0 : 1, blocks);
+    }
+  }
+
+  /**
+   * Groups a turn's arrivals by the result before which they go, or by `undefined` for the end. Without ids a provider
+   * pairs by position, so an arrival goes before the results of later calls, and never before that of an earlier one.
+   */
+  private arrivalsByPlace(
+    { exchanges }: Turn,
+    isPlace: (result: Result) => boolean = () => true,
+  ): Map<Result | undefined, Arrival[]> {
+    const places = new Map<Result | undefined, Arrival[]>();
+    let waiting: Arrival[] = [];
+    let furthest: Result | undefined;
     for (const { call, result, adjacent } of exchanges) {
       const arrival = this.results.get(call);
-      if (arrival) waiting.push(arrival.raw);
-      else if (waiting.length > 0 && call.id === undefined && adjacent && result && !result.server && isBlock(result)) {
-        this.insertBlocks(result, 0, waiting);
+      if (arrival) waiting.push(arrival);
+      else if (result && adjacent && !result.server && isAfter(result, furthest)) {
+        furthest = result;
+        if (waiting.length === 0 || call.id !== undefined || !isPlace(result)) continue;
+        places.set(result, waiting);
         waiting = [];
       }
     }
-    this.insertBlocks(last, 1, waiting);
+    return places.set(undefined, waiting);
   }
 }
 
@@ -265,10 +281,12 @@ function lastResultInPlace({ exchanges }: Turn): Result | undefined {
   let last: Result | undefined;
   for (const { result, adjacent } of exchanges) {
     if (!result || !adjacent || result.server || result.inline) continue;
-    const later = result.message.index - (last?.message.index ?? -1) || position(result) - position(last);
-    if (later > 0) last = result;
+    if (isAfter(result, last)) last = result;
   }
   return last;
 }
+
+const isAfter = (part: Part, other: Part | undefined): boolean =>
+  (part.message.index - (other?.message.index ?? -1) || position(part) - position(other)) > 0;
 
 const position = (part: Part | undefined): number => Number(part?.path.at(-1)) || 0;
