@@ -106,17 +106,17 @@ describe.skipIf(noChromium)('in Chromium', () => {
     expect(await linesOf(':not([hidden])')).toEqual(['4003']);
     expect(await page.locator('#found').textContent()).toBe('1 of 5,000');
     await press('Enter');
-    expect(await page.locator('#c1-4003 .code').isVisible()).toBe(true);
-    expect(await page.locator('#c1-4003 .inner').evaluate((box) => box.scrollTop)).toBeGreaterThan(0);
+    expect(await page.locator('[id$="-4003"] .code').isVisible()).toBe(true);
+    expect(await page.locator('[id$="-4003"] .inner').evaluate((box) => box.scrollTop)).toBeGreaterThan(0);
     await press('Escape');
     expect([await focused(), await page.locator('article[hidden]').count()]).toEqual(['4003', 0]);
-    await expect.poll(() => isOnScreen('#c1-4003'), { timeout: 20_000 }).toBe(true);
+    await expect.poll(() => isOnScreen('[id$="-4003"]'), { timeout: 20_000 }).toBe(true);
   });
 
   test('each of several conversations has its own links, and its place in the menu', async () => {
     const { page } = await visit([{ messages: round(0) }, { messages: round(1) }]);
     expect(await page.locator('option').allTextContents()).toEqual(['<stdin>:1', '<stdin>:2']);
-    await page.locator('#c2 .call a.pair').click();
+    await page.locator('section + section .call a.pair').click();
     expect(await page.locator(':focus').textContent()).toContain('reading-1.');
   });
 

@@ -55,6 +55,15 @@ test.each([
   expect(convopack(['show', ...flags], { input: log })).toMatchObject({ status: 2, stdout: '' });
 });
 
+test('threads write the same page, and no id comes twice', () => {
+  const filler = { role: 'user', content: 'calm sea '.repeat(20_000) };
+  const input = jsonl(Array.from({ length: 30 }, () => ({ messages: [filler, ...chat.slice(1)] })));
+  const [one, two] = ['1', '2'].map((jobs) => convopack(['show', '--html', '-b', '80', '-j', jobs], { input }).stdout);
+  expect(one === two).toBe(true);
+  const ids = two.match(/ id="[^"]+"/g);
+  expect([new Set(ids).size, keptIn(two).length > 0]).toEqual([ids.length, true]);
+});
+
 test('the flags that narrow the text narrow the page', () => {
   const { stdout } = convopack(['show', '--html', '--tail', '2'], { input: log });
   expect([saidIn(stdout), stdout.includes('⋮ 18 messages')]).toEqual([[18, 19], true]);

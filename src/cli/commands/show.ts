@@ -1,31 +1,27 @@
 import { Chalk } from 'chalk';
 import type { Command } from 'commander';
-import { PREVIEWED } from '../../context.js';
+import { optionsOf, PREVIEWED } from '../../context.js';
 import { parseChunk } from '../../document/sections.js';
-import type { Context } from '../../model/context.js';
 import type { Input } from '../../node/inputs.js';
 import { standardOutput } from '../../node/output.js';
 import { ISOLATED } from '../../node/threads/job.js';
-import type { PackOptions } from '../../operations/pack/options.js';
 import type { TrailFilter } from '../../operations/trail/calls.js';
 import { ConvopackError } from '../../util/errors.js';
 import { safeLines } from '../../util/escape.js';
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
-import { describeTotals, exitCodeOf, inputsNamed, type Job, type Outcome, scan } from '../scan.js';
+import { describeTotals, exitCodeOf, inputsNamed, type Job, scan } from '../scan.js';
 import { isTerminal, paintFor, print, safe, say, terminalWidth } from '../terminal.js';
 import { areTrails, showTrails } from '../trails.js';
-import type { Drawn, PageSettings } from '../views/html/write.js';
+import type { Drawn, PageSettings, Sections } from '../views/html/write.js';
 
 export function register(program: Command): void {
   const command = program.command('show').description('draw the conversation, with its pairs and faults');
   withInputs(command).action(async (names: string[]) => {
     const settings = settingsOf<ShowSettings>(command);
-    process.exitCode = await run(
-      names,
-      { ...settings, width: pageWidth(), coloured: paintFor(1).level > 0 },
-      packingOf(command),
-    );
+    const { html = /\.html?$/i.test(settings.output ?? '') } = settings;
+    const look = { width: pageWidth(), coloured: paintFor(1).level > 0 };
+    process.exitCode = await run(names, { ...settings, ...look, html, packing: packingOf(command) });
   });
   withExamples(
     command,
@@ -45,7 +41,7 @@ function pageWidth(): number {
 }
 
 /** The settings that `pack` would have with the same flags, so with its own section of the config file. */
-function packingOf(show: Command): Context<PackOptions> | undefined {
+function packingOf(show: Command): PageSettings['packing'] {
   const flags = show.opts();
   if (flags.budget === undefined) {
     const stray = show.options.find(
@@ -56,11 +52,11 @@ function packingOf(show: Command): Context<PackOptions> | undefined {
   }
   const pack = show.parent?.commands.find((command) => command.name() === 'pack') as Command;
   for (const [name, value] of Object.entries(flags)) pack.setOptionValueWithSource(name, value, 'cli');
-  return settingsOf(pack);
+  return optionsOf(settingsOf(pack));
 }
 
-async function run(names: string[], settings: ShowSettings, packing?: Context<PackOptions>): Promise<number> {
-  const { output, quiet, html = /\.html?$/i.test(output ?? '') } = settings;
+async function run(names: string[], settings: ShowSettings): Promise<number> {
+  const { output, quiet, html, packing } = settings;
   if (!html && output !== undefined)
     throw new ConvopackError('--output is for a page: add --html, or redirect the text with >');
   if (!html && packing) throw new ConvopackError('--budget is for a page: add --html, or run pack --explain --dry-run');
@@ -71,7 +67,7 @@ async function run(names: string[], settings: ShowSettings, packing?: Context<Pa
     return showTrails(inputs, settings);
   }
   const { totals, drawn, refused } = html
-    ? await (await import('../views/html/write.js')).writePage(inputs, settings, packing)
+    ? await (await import('../views/html/write.js')).writePage(inputs, job, settings)
     : await printTimelines(inputs, settings);
   if (!drawn && totals.conversations > 0) explainNothing(settings, describeTotals(totals));
   if (drawn && output !== undefined && !quiet) say(`Wrote ${safe(output)}.`);
@@ -109,8 +105,7 @@ interface ShowSettings extends PageSettings, TrailFilter {
   coloured: boolean;
 }
 
-interface Shown extends Outcome {
-  bytes: Uint8Array;
+interface Shown extends Sections {
   /** What follows, from the first long conversation on. It is drawn while it is printed, so only the main thread gives it. */
   rest?: Iterable<string>;
 }
@@ -119,6 +114,7 @@ export const job: Job<ShowSettings, Shown> = {
   name: 'show',
   threaded: true,
   async run(chunk, settings) {
+    if (settings.html) return (await import('../views/html/write.js')).drawSections(chunk, settings);
     const { isMainThread } = await import('node:worker_threads');
     const { isLong, textsOf, timelinesOf } = await import('../views/timeline/section.js');
     const { soughtBy } = await import('../views/timeline/narrow.js');

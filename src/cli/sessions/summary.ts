@@ -53,7 +53,7 @@ export function summarize(chunk: Chunk, settings: CommonSettings): Summarized {
 /** A client wraps its own additions to a prompt in tags, before or after the user's words. */
 const TAGGED = /<([\w-]+)>[\s\S]*?<\/\1>|<[\w-]+\/>/g;
 
-export function* promptsIn({ messages }: Transcript): Generator<string> {
+function* promptsIn({ messages }: Transcript): Generator<string> {
   for (const { role, injected, parts } of messages)
     for (const part of role === 'user' && !injected ? parts : []) if (part.kind === 'text') yield part.text;
 }

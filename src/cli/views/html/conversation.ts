@@ -1,5 +1,6 @@
 /** One conversation in a page: its heading, its chart, what `pack` would keep, its faults and its rows. */
 
+import { createHash } from 'node:crypto';
 import { basename } from 'node:path';
 import type { Context } from '../../../model/context.js';
 import type { Transcript } from '../../../model/transcript.js';
@@ -17,13 +18,6 @@ import type { Forecast } from './forecast.js';
 import { html, type Markup, type Piece } from './markup.js';
 import { block, Rows } from './rows.js';
 
-export interface Setting {
-  /** Its place among the page's conversations, from 1. */
-  number: number;
-  forecast?: Forecast | ConvopackError;
-  options: Context & { full?: boolean };
-}
-
 const TITLE_WIDTH = 80;
 const FAULTS_LISTED = 200;
 
@@ -35,14 +29,25 @@ export function titleOf({ conversation, place }: Timeline): string {
   return clip(preview(title, TITLE_WIDTH), TITLE_WIDTH) || basename(place);
 }
 
-export function* sectionOf(timeline: Timeline, { number, forecast: outcome, options }: Setting): Generator<Markup> {
+/** An id follows from where the conversation lies, so that threads need not agree on numbers. */
+function idOf({ conversation, place }: Timeline): string {
+  const path = conversation?.revision.positionOf(undefined).path ?? '';
+  return `c${createHash('sha256').update(`${place} ${path}`).digest('hex').slice(0, 10)}`;
+}
+
+export function* sectionOf(
+  timeline: Timeline,
+  outcome: Forecast | ConvopackError | undefined,
+  options: Context & { full?: boolean },
+): Generator<Markup> {
   const { conversation, place, entries } = timeline;
   const forecast = outcome instanceof ConvopackError ? undefined : outcome;
-  const rows = new Rows(timeline, `c${number}`, forecast, options.full === true);
+  const id = idOf(timeline);
+  const rows = new Rows(timeline, id, forecast, options.full === true);
   const title = titleOf(timeline);
   const facts = [...factsOf(timeline, true), ...costIn(conversation?.revision.transcript, options)];
   yield html`
-    <section id="c${number}" tabindex="-1">
+    <section id="${id}" tabindex="-1">
       <h2>${title}</h2>
       ${title !== place && html`<p class="path">${place}</p>`}
       <ul class="facts">${facts.map((fact) => html`<li>${fact}</li>`)}</ul>
