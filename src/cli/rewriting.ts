@@ -12,6 +12,7 @@ import { ConvopackError } from '../util/errors.js';
 import { sizeOf } from './progress.js';
 import { type CommonSettings, exitCodeOf, inputsNamed, type Job, type Receiver, scan } from './scan.js';
 import { isTerminal, paintFor, print, safe, say, terminalWidth } from './terminal.js';
+import type { PatchSoFar } from './views/diff.js';
 import { RewriteSummary, type Wording } from './views/rewrite-summary.js';
 
 export interface RewriteSettings extends CommonSettings, OutputOptions, RewriteOptions {
@@ -40,6 +41,7 @@ export async function runRewriter<S extends RewriteSettings>(
   const receiverFor = (input: Input): Receiver<RewriteResult> => {
     const destination = outputs.destinationOf(input);
     const joiner = new ArrayJoiner();
+    const patch: PatchSoFar = { hasHeading: false, shift: 0 };
     let begun = false;
     return {
       async take(outcome, layout, stored) {
@@ -55,7 +57,7 @@ export async function runRewriter<S extends RewriteSettings>(
           { output, rejects, edits, changed, losesConversation },
           writesLines ? { ...stored, encoding: 'utf8' } : stored,
         );
-        if (outcome.comparisons.length > 0) await showDiffs(outcome, writes);
+        if (outcome.comparisons.length > 0) await showDiffs(outcome, writes, patch);
         summary.add(outcome);
       },
       end: (whole) => outputs.end(destination, whole || !(begun || input.named)),
@@ -101,11 +103,11 @@ export function refuseSharing(
   );
 }
 
-async function showDiffs({ comparisons }: RewriteResult, writes: boolean): Promise<void> {
+async function showDiffs({ comparisons }: RewriteResult, writes: boolean, patch: PatchSoFar): Promise<void> {
   const { renderDiff } = await import('./views/diff.js');
   const width = isTerminal(1) ? terminalWidth() : undefined;
   try {
-    for (const comparison of comparisons) print(renderDiff(comparison, paintFor(1), width));
+    for (const comparison of comparisons) print(renderDiff(comparison, paintFor(1), width, patch));
   } catch (error) {
     // `--write --diff | head` must not end in success with nothing written.
     if (!(error instanceof PipeClosed && writes)) throw error;

@@ -74,7 +74,7 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
   const sequence = new Sequence();
   const progress = new Progress(inputs.filter(isRead), Boolean(settings.quiet || settings.interactive));
   const watchHeap = heapWatcher();
-  const chunkOptions = { path: settings.path, wholeArrays: settings.interactive || settings.diff, maxHeldBytes };
+  const chunkOptions = { path: settings.path, wholeArrays: settings.interactive, maxHeldBytes };
 
   /** After a failure, the replies that were worked out ahead of it are dropped. */
   async function read(input: Input, receiver: Receiver<R>): Promise<void> {

@@ -150,16 +150,22 @@ export interface ArrayEntry {
   index: number;
   /** The comma and the space before it. */
   separator: Uint8Array;
+  isLast: boolean;
   value: Line;
 }
 
-export function* entriesOfSlice(chunk: Chunk, { index, bounds }: ArraySlice, exact: boolean): Generator<ArrayEntry> {
+export function* entriesOfSlice(
+  chunk: Chunk,
+  { index, bounds, closing }: ArraySlice,
+  exact: boolean,
+): Generator<ArrayEntry> {
   let number = chunk.firstLine;
   for (let at = 0; at < bounds.length; at += 2) {
     const separator = chunk.bytes.subarray(bounds[at - 1] ?? 0, bounds[at]);
     const bytes = chunk.bytes.subarray(bounds[at], bounds[at + 1]);
     number += countLines(separator);
-    yield { index: index + at / 2, separator, value: readValue(bytes, number, exact) };
+    const isLast = closing !== undefined && at + 2 === bounds.length;
+    yield { index: index + at / 2, separator, isLast, value: readValue(bytes, number, exact) };
     number += countLines(bytes);
   }
 }

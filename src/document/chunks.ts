@@ -34,7 +34,7 @@ export interface TextSource {
 
 export interface ChunkOptions {
   path?: string;
-  /** Set where a large array must stay one chunk, as for a diff. */
+  /** Set where a large array must stay one chunk, as when it is repaired by hand. */
   wholeArrays?: boolean;
   /** The size of the largest file with a message per line that memory has room for. */
   maxHeldBytes?(size: number): number;

@@ -3,7 +3,7 @@
 import { stringify } from '../json/text.js';
 import { asObject, valueAt } from '../json/value.js';
 import type { Transcript } from '../model/transcript.js';
-import { codec } from './bytes.js';
+import { codec, LF } from './bytes.js';
 import type { Revisions } from './print.js';
 import type { Section } from './sections.js';
 
@@ -13,13 +13,15 @@ export interface Comparison {
   after: string;
   /** The number of the line that both start on, if it is not 1. */
   firstLine?: number;
+  /** Set for an entry of a large array. The entries of one file make one patch, under one heading. */
+  isEntry?: boolean;
   /** Set on a comparison that only helps a reader, and is left out of a patch. */
   explains?: boolean;
 }
 
 /** A conversation that is one long line is opened out to a message a line, so that the change can be seen. */
 export function comparisonsOf(
-  { file, lines, conversations }: Section,
+  { file, lines, conversations, separator, isLast }: Section,
   revisions: Revisions,
   output: readonly Uint8Array[],
 ): Comparison[] {
@@ -27,6 +29,11 @@ export function comparisonsOf(
   const after = codec.decode(codec.concat(output));
   if (before === after) return [];
   const [only, ...more] = lines;
+  if (separator && (separator.includes(LF) || before.includes('\n'))) {
+    const indent = codec.decode(separator.subarray(separator.lastIndexOf(LF) + 1));
+    const asLines = (entry: string): string => entry && `${indent}${entry}${isLast ? '' : ','}\n`;
+    return [{ label: file, before: asLines(before), after: asLines(after), firstLine: only?.number, isEntry: true }];
+  }
   if (!only || more.length > 0 || before.trim().includes('\n'))
     return [{ label: file, before, after, firstLine: only?.number }, ...restatements(file, revisions)];
   const label = `${file}:${only.number}`;

@@ -32,6 +32,8 @@ export interface Section {
   origins: Origins;
   /** For an entry of a large array, the comma and the space before it. */
   separator?: Uint8Array;
+  /** Set for the last entry of a large array. */
+  isLast?: boolean;
 }
 
 export class Conversation {
@@ -79,10 +81,12 @@ class SectionReader {
     private readonly multiline: boolean,
   ) {}
 
-  ofEntry({ index, separator, value }: ArrayEntry): Section {
+  ofEntry({ index, separator, isLast, value }: ArrayEntry): Section {
     const section = this.ofConversations(value, [index]);
     for (const fault of section.faults) if (fault.rule === 'no-conversation') fault.message = emptyEntry(index);
-    return { ...section, separator };
+    section.separator = separator;
+    section.isLast = isLast;
+    return section;
   }
 
   /** `prefix` leads to the record, where that is an entry of an array. */

@@ -1,3 +1,4 @@
+import { applyPatch, parsePatch } from 'diff';
 import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { createContext } from '../../src/context.js';
@@ -79,6 +80,22 @@ describe('through the command line', () => {
       [300, true],
       [undefined, true],
     ]);
+  });
+
+  test('--diff gives one patch, which makes of the file what repair does', () => {
+    const kinds = Array.from({ length: 80 }, (_, index) => (index % 20 === 19 ? ROWS.broken : ROWS.sound));
+    const input = `${JSON.stringify(
+      kinds.map((row) => padded(row, 20_000)),
+      null,
+      2,
+    )}\n`;
+    const [patch, ...more] = parsePatch(convopack(['repair', '--diff'], { input }).stdout);
+    expect([patch.hunks.length, more]).toEqual([4, []]);
+    const repaired = convopack(['repair'], { input }).stdout;
+    expect(applyPatch(input, patch) === repaired).toBe(true);
+    const { newStart, lines } = patch.hunks.at(-1);
+    const written = lines.filter((line) => line[0] !== '-').map((line) => line.slice(1));
+    expect(repaired.split('\n').slice(newStart - 1, newStart - 1 + written.length)).toEqual(written);
   });
 
   test.each([

@@ -1,5 +1,6 @@
 import { diffArrays, structuredPatch } from 'diff';
 import type { Comparison } from '../../document/comparisons.js';
+import { sum } from '../../util/collections.js';
 import { flow } from '../flow.js';
 import { type Paint, safe } from '../terminal.js';
 import { wrap } from './fit.js';
@@ -14,8 +15,16 @@ const REACH = 8;
 const MARGIN = 32;
 const ROWS_PER_LINE = 6;
 
+/** How far the patch of a large array has come. Its entries are drawn one at a time. */
+export interface PatchSoFar {
+  hasHeading: boolean;
+  /** How many lines the earlier entries have gained. */
+  shift: number;
+}
+
 /** A unified diff. A record can be megabytes long, so with a `width` each is cut down to what changed in it. */
-export function renderDiff(comparison: Comparison, paint: Paint, width?: number): string {
+export function renderDiff(comparison: Comparison, paint: Paint, width?: number, ofFile?: PatchSoFar): string {
+  const soFar = (comparison.isEntry && ofFile) || { hasHeading: false, shift: 0 };
   const { label, before, after, firstLine = 1, explains } = comparison;
   if (explains && width === undefined) return '';
   const [old, revised] = [before.replaceAll('\r\n', '\n'), after.replaceAll('\r\n', '\n')];
@@ -26,10 +35,12 @@ export function renderDiff(comparison: Comparison, paint: Paint, width?: number)
     return (width === undefined ? [safe(line)] : rowsOf(line, width)).map((row) => colour(row)).join('\n');
   };
   const body = patch?.hunks.flatMap(({ oldStart, oldLines, newStart, newLines, lines }) => [
-    paint.cyan(`@@ -${oldStart + firstLine - 1},${oldLines} +${newStart + firstLine - 1},${newLines} @@`),
+    paint.cyan(`@@ -${oldStart + firstLine - 1},${oldLines} +${newStart + firstLine - 1 + soFar.shift},${newLines} @@`),
     ...(width === undefined ? lines : abridge(lines, width)).map(paintLine),
   ]) ?? [`more than ${MAX_EDITS} lines differ: --report lists the edits`];
-  const heading = ['---', '+++'].map((sign) => `${sign} ${safe(label)}`);
+  const heading = soFar.hasHeading ? [] : ['---', '+++'].map((sign) => `${sign} ${safe(label)}`);
+  soFar.hasHeading = true;
+  soFar.shift += sum(patch?.hunks ?? [], ({ oldLines, newLines }) => newLines - oldLines);
   return `${[...heading.flatMap((line) => (width ? flow(line, width, 4) : line)).map((row) => paint.bold(row)), ...body].join('\n')}\n`;
 }
 

@@ -152,6 +152,8 @@ async function compressorsFor(groups: readonly RowGroup[]): Promise<Compressors>
     ...compressors,
     GZIP: (input, length) => new Uint8Array(gunzipSync(input, { maxOutputLength: length || 1 })),
     BROTLI: (input, length) => new Uint8Array(brotliDecompressSync(input, { maxOutputLength: length || 1 })),
+    // The package fails on the empty page that a column of nulls has.
+    LZ4_RAW: (input, length) => (length > 0 && compressors.LZ4_RAW?.(input, length)) || new Uint8Array(),
     ZSTD: (input, length) => (length > 0 && zstd ? zstd.decode(input, length) : new Uint8Array()),
   };
 }

@@ -1,0 +1,149 @@
+// The peak memory of whole runs of the CLI, on the layouts that take most. BENCH_MB sets the size of the large array.
+import { spawnSync } from 'node:child_process';
+import { rmSync, statSync, writeFileSync } from 'node:fs';
+import { join } from 'node:path';
+import { fileURLToPath } from 'node:url';
+import { figure, report, times, whole } from './figures/report.mjs';
+import { scratchFolder, shared } from './measure.mjs';
+import { writeArray, writeLog } from './scale/data.mjs';
+
+shared('corpus/datasets/openai-chat');
+const megabytes = Number(process.env.BENCH_MB ?? 1000);
+const [BIN, PEAK] = ['../bin/convopack.js', 'scale/peak.cjs'].map((path) =>
+  fileURLToPath(new URL(path, import.meta.url)),
+);
+const folder = scratchFolder();
+
+const COMMANDS = {
+  validate: [],
+  stats: [],
+  pack: ['--budget', '8k', '--pin', 'last'],
+  repair: [],
+  collapse: [],
+  convert: ['--to', 'anthropic'],
+  filter: [],
+  show: [],
+  'repair --diff': [],
+};
+
+/** Runs a command on a file. Its output is kept only if `output` is `pipe`. The peak is in MB. */
+function run(name, file, output = 'ignore') {
+  const args = ['--require', PEAK, BIN, ...name.split(' '), ...COMMANDS[name], file];
+  const start = performance.now();
+  const done = spawnSync(process.execPath, args, { stdio: ['ignore', output, 'pipe', 'pipe'], maxBuffer: 1e9 });
+  // Exit 1 says that a fault was found or is left, as some of these files mean it to.
+  if (done.status !== 0 && done.status !== 1) throw new Error(`${name} failed on ${file}: ${done.stderr}`);
+  return {
+    seconds: (performance.now() - start) / 1000,
+    peak: (Number(done.output[3]) * 1024) / 1e6,
+    stdout: String(done.stdout),
+    stderr: String(done.stderr),
+  };
+}
+
+const sizeOf = (file) => statSync(file).size / 1e6;
+const inFolder = (name) => join(folder, name);
+
+const asking = (index, more = '') => ({ role: 'user', content: `Question ${index}?${more}` });
+const calling = (index) => ({
+  role: 'assistant',
+  content: null,
+  tool_calls: [{ id: `c${index}`, type: 'function', function: { name: 'look', arguments: `{"at":${index}}` } }],
+});
+const result = (index, more = '') => ({ role: 'tool', tool_call_id: `c${index}`, content: `Found ${index}.${more}` });
+const answer = (index, more = '') => ({ role: 'assistant', content: `Answer ${index}.${more}` });
+const turn = (index, more) => [asking(index, more), calling(index), result(index, more), answer(index, more)];
+
+function longConversation(bytes, turnAt) {
+  const lines = [];
+  for (let index = 0, size = 0; size < bytes; index++) {
+    for (const message of turnAt(index)) size += lines[lines.push(`${JSON.stringify(message)}\n`) - 1].length;
+  }
+  const file = inFolder('long.jsonl');
+  writeFileSync(file, lines.join(''));
+  const peaks = ['pack', 'validate', 'repair', 'stats', 'show', 'convert'].map((name) => [
+    `\`${name}\``,
+    figure(run(name, file).peak, 'MB'),
+  ]);
+  return {
+    File: figure(sizeOf(file), 'MB'),
+    Messages: lines.length,
+    'Bytes each': Math.round(statSync(file).size / lines.length),
+    ...Object.fromEntries(peaks),
+  };
+}
+
+const long = [
+  longConversation(10e6, (index) => [asking(index), answer(index)]),
+  longConversation(10e6, turn),
+  longConversation(10e6, (index) => turn(index, ' And some more words.'.repeat(6))),
+  longConversation(50e6, (index) => turn(index, ' And some more words.'.repeat(60))),
+];
+
+const FAULTS = 100_000;
+
+function repairOf(fault, isOneLine, messagesAt) {
+  const messages = [asking(0), ...Array.from({ length: FAULTS }, (_, index) => messagesAt(index)).flat(), asking(0)];
+  const file = inFolder('faults.jsonl');
+  writeFileSync(file, (isOneLine ? [{ messages }] : messages).map((record) => `${JSON.stringify(record)}\n`).join(''));
+  const { peak, seconds, stderr } = run('repair', file);
+  if (!stderr.includes(fault)) throw new Error(`repair did not mend ${fault}: ${stderr}`);
+  return {
+    Fault: `\`${fault}\``,
+    Layout: isOneLine ? 'one line' : 'a message per line',
+    File: figure(sizeOf(file), 'MB'),
+    Peak: figure(peak, 'MB'),
+    Time: figure(seconds, 's'),
+  };
+}
+
+const repairs = [
+  repairOf('dangling-call', true, (index) => [calling(index), asking(index)]),
+  repairOf('dangling-call', false, (index) => [calling(index), asking(index)]),
+  repairOf('orphan-result', true, result),
+];
+
+/** Writes the same conversations as lines, and as an array with each of these indents. */
+async function layoutsOf(size, indents) {
+  const lines = inFolder('lines.jsonl');
+  writeLog(lines, size * 1e6);
+  for (const indent of indents) await writeArray(inFolder(`${indent}.json`), lines, indent);
+  return [lines, ...indents.map((indent) => inFolder(`${indent}.json`))];
+}
+
+const [sampleLines, sampleArray] = await layoutsOf(6, [0]);
+for (const name of ['pack', 'repair', 'collapse', 'filter']) {
+  const expected = `[${run(name, sampleLines, 'pipe').stdout.trimEnd().replaceAll('\n', ',')}]\n`;
+  if (run(name, sampleArray, 'pipe').stdout !== expected) throw new Error(`${name} writes an array unlike its lines`);
+}
+
+const timed = await layoutsOf(megabytes / 8, [0, 2]);
+const arrays = Object.keys(COMMANDS).map((name) => {
+  const [lines, compact, pretty] = timed.map((file) => run(name, file).seconds);
+  return { name, 'Time, on one line': times(compact / lines), 'Time, pretty': times(pretty / lines) };
+});
+
+const [lines, large] = await layoutsOf(megabytes, [2]);
+rmSync(lines);
+const arrayRows = arrays.map(({ name, ...ratios }) => ({
+  Command: `\`${name}\``,
+  Peak: figure(run(name, large).peak, 'MB'),
+  ...ratios,
+}));
+
+await report({
+  title: 'Memory',
+  blocks: [
+    `Each figure is the peak resident size of one whole run, threads included, with the output discarded. \`pack\` has a
+    budget of 8,000 tokens, and \`convert\` writes Anthropic's format.`,
+    `One conversation with a message per line is held whole, so its memory depends more on the number of messages than
+    on their text. These conversations are made up. The first is only talk, and in the others each turn has a tool call.`,
+    long,
+    `\`repair\` of one conversation with ${whole(FAULTS)} faults:`,
+    repairs,
+    `One JSON array of real agent conversations is streamed. The peak is for a pretty-printed array of
+    ${figure(sizeOf(large), 'MB')}. The times are for ${figure(megabytes / 8, 'MB')} of conversations, as a ratio to
+    the same conversations as lines.`,
+    arrayRows,
+  ],
+});
