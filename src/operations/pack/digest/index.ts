@@ -25,6 +25,8 @@ const MAX_TERMS = 500_000;
 const SMALL_DIGEST = 250;
 /** A client's longer text is usually its standing instructions or a list of its abilities, and not something that happened. */
 const SHORT_CONTEXT = 2000;
+/** How many units are read: of the first, of the latest, and of the user's latest messages before those. */
+const REACH = { first: 100, latest: 3000, userMessages: 2000 };
 const PROBE = DIGEST.repeat(8);
 
 /** What has been worked out about the messages of a history, which a later digest of it need not work out again. */
@@ -99,7 +101,7 @@ class Digest {
       this.resumesAt = Math.min(this.resumesAt, this.entries.length);
       resume();
     };
-    for (const unit of units) {
+    for (const unit of withinReach(units)) {
       if (nextQuestion && unit.index > nextQuestion.index) passQuestion();
       this.addUnit(unit);
       if (unit.kind === 'user') resume();
@@ -238,6 +240,14 @@ class Digest {
     }
     return { known, lastUse };
   }
+}
+
+/** An entry takes kilobytes, and a digest has room for few of them, so the middle of a very long history is passed over. */
+function withinReach(units: readonly Unit[]): readonly Unit[] {
+  const { first, latest, userMessages } = REACH;
+  if (units.length <= first + latest + userMessages) return units;
+  const asked = units.slice(first, -latest).filter(({ kind }) => kind === 'user');
+  return [...units.slice(0, first), ...asked.slice(-userMessages), ...units.slice(-latest)];
 }
 
 const isBareNote = (text: string): boolean => isNote(text) && !text.includes('\n');
