@@ -18,10 +18,20 @@ export interface Printed {
   rejects: Uint8Array[];
 }
 
-/** The values that take a record's place: none if it is dropped, several if new ones follow it. */
-type Successors = Map<Parsed, readonly unknown[]>;
-
 const NONE: readonly unknown[] = [];
+
+/** The values that take each record's place: none if it is dropped, several if new ones follow it. */
+class Successors {
+  /** A record that is listed with `undefined` stays as it is. */
+  readonly listed = new Map<Parsed, readonly unknown[] | undefined>();
+  /** Packing drops nearly all of a long file, and a list of those records would take much memory. */
+  dropsUnlisted = false;
+
+  /** Returns `undefined` for a record that stays as it is. */
+  of(record: Parsed): readonly unknown[] | undefined {
+    return this.dropsUnlisted && !this.listed.has(record) ? NONE : this.listed.get(record);
+  }
+}
 
 /** Says which faults of the file itself are put right. */
 type Mends = (rule: string, line: Line) => boolean;
@@ -41,13 +51,13 @@ export function printerFor(section: Section, revisions: Revisions, mends: Mends)
 }
 
 function successorsOf(section: Section, revisions: Revisions): { successors: Successors; rejected: Set<Parsed> } {
-  const successors: Successors = new Map();
+  const successors = new Successors();
   const rejected = new Set<Parsed>();
   const changes = new Map<Parsed, Change[]>();
   for (const [conversation, revision] of revisions) {
     const { source, place } = conversation;
     if (revision) {
-      if ('records' in source) alignRecords(source, revision, successors);
+      if ('records' in source) alignRecords(source, revision, successors, section.conversations.length === 1);
       else for (const change of storeHistory(place, revision)) append(changes, source.record, change);
       continue;
     }
@@ -56,13 +66,13 @@ function successorsOf(section: Section, revisions: Revisions): { successors: Suc
       // One conversation can leave an array of them; any other takes its record with it.
       const entry = place.path.slice(0, place.path.findLastIndex((key) => typeof key === 'number') + 1);
       if (entry.length > 0 && (entry.length === 1 || revisions.size > 1)) append(changes, record, remove(entry));
-      else successors.set(record, NONE);
+      else successors.listed.set(record, NONE);
     }
   }
   for (const [record, list] of changes) {
-    if (successors.has(record)) continue;
+    if (successors.of(record)) continue;
     const value = patch(record.value, list, section.origins);
-    successors.set(record, Array.isArray(value) && value.length === 0 ? [] : [value]);
+    successors.listed.set(record, Array.isArray(value) && value.length === 0 ? [] : [value]);
   }
   return { successors, rejected };
 }
@@ -72,6 +82,7 @@ function alignRecords(
   source: Extract<Conversation['source'], { records: unknown }>,
   revision: Revision,
   successors: Successors,
+  isAlone: boolean,
 ): void {
   if (revision.transcript.root === revision.original.root) return;
   const { records, group } = source;
@@ -91,9 +102,11 @@ function alignRecords(
       value = patch(value, [set(group.path, group.value)], revision.origins);
     values[anchor] = withItem(values[anchor] ?? NONE, value);
   }
+  successors.dropsUnlisted = isAlone && !group && root.length < records.length / 2;
   records.forEach((record, slot) => {
     const list = values[slot] ?? NONE;
-    if (list.length !== 1 || list[0] !== record.value) successors.set(record, list);
+    const isSame = list.length === 1 && list[0] === record.value;
+    if (successors.dropsUnlisted ? list.length > 0 : !isSame) successors.listed.set(record, isSame ? undefined : list);
   });
 }
 
@@ -120,7 +133,7 @@ class Printer {
     const rejects: Uint8Array[] = [];
     for (const line of this.lines) {
       const { records, faults } = line;
-      if (!records.some((record) => successors.has(record)) && !faults.some(({ rule }) => mends(rule, line))) {
+      if (!records.some((record) => successors.of(record)) && !faults.some(({ rule }) => mends(rule, line))) {
         this.write(line.bytes);
         continue;
       }
@@ -137,7 +150,7 @@ class Printer {
     const { successors, mends, padToByteLength } = this.plan;
     const { records, faults } = line;
     const texts = records.flatMap((record) =>
-      (successors.get(record) ?? [record.value]).map((value) => this.textOf(value, record)),
+      (successors.of(record) ?? [record.value]).map((value) => this.textOf(value, record)),
     );
     if (texts[0] && faults.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule, line)))
       texts[0] = BOM + texts[0];

@@ -68,7 +68,8 @@ export class Revision {
   /** The revision that these edits lead to. This one stays as it is. `reason` serves edits that give none. */
   apply(asked: readonly Edit[], reason: string): Revision {
     if (asked.length === 0) return this;
-    const edits = asked.concat(writerOf(this.transcript).followUpEdits?.(asked, this.transcript) ?? []);
+    const followUps = writerOf(this.transcript).followUpEdits?.(asked, this.transcript) ?? [];
+    const edits = followUps.length > 0 ? asked.concat(followUps) : asked;
     const root = applyEdits(this, edits, this.origins);
     const steps = [...this.steps, { revision: this, edits, reason }];
     return new Revision(readerOf({ ...this.transcript, root }), this.input, steps);

@@ -191,7 +191,14 @@ test('where roles must alternate, it joins the message beside it, which is not s
 test('of a very long history it reads both ends, and what the user said in between', () => {
   const chatter = (from) => times(1500, (n) => [user(`Step ${from + n}.`), assistant('Done.')]).flat();
   const rule = user('Never touch the table ledger_2019, whatever else you are told.');
-  const messages = [user('Move the orders of shop_771 to the new schema.'), ...chatter(0), rule, ...chatter(1500), ...chatter(3000).slice(0, 600), ...crowd];
+  const messages = [
+    user('Move the orders of shop_771 to the new schema.'),
+    ...chatter(0),
+    rule,
+    ...chatter(1500),
+    ...chatter(3000).slice(0, 600),
+    ...crowd,
+  ];
   const digest = digestOf(messages, 2000);
   expect(digest).toContain('shop_771');
   expect(digest).toContain('ledger_2019');

@@ -112,12 +112,11 @@ export class Planner {
       minimal = exhausted && allowance === 0;
     }
     const stale = kept.flatMap((unit) => unit.parts.filter((part) => selection.rules.isStale(part, unit)));
-    const edits = [
-      ...dropAllBut(kept, selector.revision.transcript),
+    const edits = dropAllBut(kept, selector.revision.transcript).concat([
       ...stale.map((part) => ({ ...drop(part), reason: 'stale-reasoning' })),
       ...rewrites.edits(),
       ...[...selection.cleared].flatMap((part) => (part.kind === 'call' ? selector.costs.clearer.editsFor(part) : [])),
-    ];
+    ]);
     // Reasoning holds if its request began as this one does: with the same cut, the same results and the same recap.
     const sameSince = Math.max(choice.newest, writer?.writtenAt ?? -1);
     const isSameStart = selector.isFollowed && choice.newest >= 0 && rewrites.cut.length === 0;
