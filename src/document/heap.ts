@@ -11,28 +11,30 @@ export const heap = {
 /** The heap that some work takes for each byte, each object or array, each further member, and each line. */
 interface Cost {
   byte: number;
+  /** What a byte takes in text that has more than ASCII, which V8 may store as two bytes a character. */
+  wideByte: number;
   container: number;
   member: number;
   line: number;
 }
 
 export const COSTS = {
-  /** The values alone. */
-  parsing: { byte: 1, container: 64, member: 32, line: 0 },
+  /** The values, and the decoded text if that is not ASCII. */
+  parsing: { byte: 1, wideByte: 4, container: 64, member: 32, line: 0 },
   /** The values, their transcripts, and some faults and edits. */
-  holding: { byte: 2, container: 500, member: 32, line: 16 },
+  holding: { byte: 1.2, wideByte: 2, container: 500, member: 32, line: 16 },
   /** More than any command was measured to take, on input that is all faults. */
-  worst: { byte: 12, container: 2000, member: 600, line: 600 },
+  worst: { byte: 12, wideByte: 16, container: 2000, member: 600, line: 600 },
 } satisfies Record<string, Cost>;
 
 /** Even a very small heap has room for this much input. */
 const ALWAYS_FITS_BYTES = 64 << 10;
 
-export interface Census {
+interface Census {
   containers: number;
   members: number;
   lines: number;
-  /** Set if there is more than ASCII. Such text may take two bytes a character, and is decoded on the heap. */
+  /** Set if there is more than ASCII. */
   isWide: boolean;
 }
 
@@ -54,7 +56,7 @@ export function fitsHeap(bytes: Uint8Array, cost: Cost): boolean {
   // Most input is so small that it fits whatever it holds, and need not be counted.
   if (length <= ALWAYS_FITS_BYTES || heap.hasRoom((length * cost.container) / 2, false)) return true;
   const { containers, members, lines, isWide } = censusOf(bytes);
-  const text = length * (cost.byte + (isWide ? 3 : 0));
+  const text = length * (isWide ? cost.wideByte : cost.byte);
   return heap.hasRoom(text + containers * cost.container + members * cost.member + lines * cost.line);
 }
 

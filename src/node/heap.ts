@@ -12,10 +12,14 @@ const YOUNG_BYTES = 48 << 20;
 /** V8 gives up before the heap is quite full. */
 const USABLE = 0.9;
 
-export function heapLimit(): number {
+/** The size of the heap, as `--max-old-space-size` sets it. */
+export function heapSize(): number {
   const limit = v8().getHeapStatistics().heap_size_limit;
-  return Math.max(limit - YOUNG_BYTES, limit / 4) * USABLE;
+  return Math.max(limit - YOUNG_BYTES, limit / 4);
 }
+
+/** How much of the heap can be filled. */
+export const heapLimit = (): number => heapSize() * USABLE;
 
 const heapUsed = (): number => v8().getHeapStatistics().used_heap_size;
 

@@ -54,6 +54,13 @@ describe('what does not fit the heap is refused, and no file is replaced', () =>
     ]);
   });
 
+  it('by a command that cannot hand its work on, when faults take the memory', () => {
+    const orphans = many(25_000, (index) => ({ role: 'tool', tool_call_id: `c${index}`, content: '' }));
+    const cwd = scratch({ log: jsonl(orphans) });
+    const { status, stderr } = convopack(['show', '-o', 'page.html', 'log'], { cwd, env });
+    expect([status, stderr, readdirSync(cwd)]).toEqual([2, expect.stringMatching(REFUSAL), ['log']]);
+  });
+
   it('by a command that holds all of its input', () => {
     const cwd = scratch({ log: jsonl(rows(15_000)), copy: jsonl(rows(1)) });
     const { status, stderr } = convopack(['audit', '--against', 'copy', 'log'], { cwd, env });

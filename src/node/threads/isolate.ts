@@ -22,12 +22,14 @@ interface Request {
 /** Received and reported, findings and edits take up to this many times the bytes in which they travel. */
 const HEAP_PER_REPLY_BYTE = 4;
 
-/** Starts the CLI again, with the same heap, and has it run the job. Like `perform`, it never rejects. */
-export function performApart<R>(job: string, settings: object, { bytes, ...chunk }: RawChunk): Promise<Reply<R>> {
+/** Starts the CLI again, with a heap of so many bytes, and has it run the job. Like `perform`, it never rejects. */
+export function performApart<R>(job: string, settings: object, raw: RawChunk, heap: number): Promise<Reply<R>> {
+  const { bytes, ...chunk } = raw;
   const request = serialize({ job, settings, chunk, size: bytes.length } satisfies Request);
-  const heapFlags = process.execArgv.filter((flag) => /^--max[-_](old|semi|heap)/.test(flag));
-  const child = spawn(process.execPath, [...heapFlags, process.argv[1] ?? ''], {
-    env: { ...process.env, [ISOLATED]: String(request.length) },
+  // The single executable takes Node's flags only from the environment.
+  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --max-old-space-size=${Math.ceil(heap / 2 ** 20)}`;
+  const child = spawn(process.execPath, [process.argv[1] ?? ''], {
+    env: { ...process.env, NODE_OPTIONS, [ISOLATED]: String(request.length) },
   });
   const stop = (): boolean => child.kill();
   process.on('exit', stop);

@@ -7,12 +7,15 @@ import { COSTS, fitsHeap } from '../../document/heap.js';
 import type { Context } from '../../model/context.js';
 import { ConvopackError } from '../../util/errors.js';
 import { workerProgram } from '../assets.js';
+import { heapSize } from '../heap.js';
 import { fromPosted, type Job, movableIn, type Outcome, type Posted, perform, type Reply } from './job.js';
 
 /** A thread takes about as long to start and warm up as this much input takes to check. */
 const BYTES_PER_THREAD = 4 << 20;
 /** A chunk takes several times its size in memory, so the largest are worked on one at a time. */
 const MAX_SHARED_BYTES = 32 << 20;
+/** The rest of the heap is left for what a job in the main thread needs beyond what `validate` does. */
+const TRIAL_SHARE = 0.6;
 
 export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
   private readonly threads: Thread<R>[] = [];
@@ -31,10 +34,8 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
   /** Resolves when the main thread is free again, which may be before the reply is there. */
   async submit(chunk: RawChunk): Promise<{ reply: Reply<R> | Promise<Reply<R>> }> {
     const size = chunk.bytes.length;
-    if (this.job.threaded && !fitsHeap(chunk.bytes, COSTS.worst)) {
-      const { performApart } = await import('./isolate.js');
-      return { reply: await performApart<R>(this.job.name, optionsOf(this.settings), chunk) };
-    }
+    const apart = fitsHeap(chunk.bytes, COSTS.worst) ? undefined : await this.performApart(chunk);
+    if (apart) return { reply: apart };
     if (size <= MAX_SHARED_BYTES) {
       if (!this.full && this.seen >= BYTES_PER_THREAD * (this.workers + 1)) await this.grow();
       this.seen += size;
@@ -46,6 +47,18 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
 
   async close(): Promise<void> {
     await Promise.all(this.threads.map((thread) => thread.stop()));
+  }
+
+  /**
+   * Keeps a chunk that may exhaust the heap away from this process. A job that can only run here is tried out instead:
+   * it may go ahead, and there is no reply, if `validate` gets through the chunk with a part of the heap.
+   */
+  private async performApart(chunk: RawChunk): Promise<Reply<R> | undefined> {
+    const { performApart } = await import('./isolate.js');
+    const { job, settings } = this;
+    if (job.threaded) return performApart(job.name, optionsOf(settings), chunk, heapSize());
+    const { error } = await performApart('validate', optionsOf(settings), chunk, heapSize() * TRIAL_SHARE);
+    return error ? { error } : undefined;
   }
 
   private async grow(): Promise<void> {
