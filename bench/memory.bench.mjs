@@ -1,4 +1,5 @@
-// The peak memory of whole runs of the CLI, on the layouts that take most. BENCH_MB sets the size of the large array.
+// The peak memory of whole runs of the CLI, on the layouts that take most. BENCH_MB sets the size of the large array,
+// and the other files shrink with it.
 import { spawnSync } from 'node:child_process';
 import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
@@ -9,6 +10,7 @@ import { writeArray, writeLog } from './scale/data.mjs';
 
 shared('corpus/datasets/openai-chat');
 const megabytes = Number(process.env.BENCH_MB ?? 1000);
+const scale = megabytes / 1000;
 const [BIN, PEAK] = ['../bin/convopack.js', 'scale/peak.cjs'].map((path) =>
   fileURLToPath(new URL(path, import.meta.url)),
 );
@@ -56,7 +58,7 @@ const turn = (index, more) => [asking(index, more), calling(index), result(index
 
 function longConversation(bytes, turnAt) {
   const lines = [];
-  for (let index = 0, size = 0; size < bytes; index++) {
+  for (let index = 0, size = 0; size < bytes * scale; index++) {
     for (const message of turnAt(index)) size += lines[lines.push(`${JSON.stringify(message)}\n`) - 1].length;
   }
   const file = inFolder('long.jsonl');
@@ -80,7 +82,7 @@ const long = [
   longConversation(50e6, (index) => turn(index, ' And some more words.'.repeat(60))),
 ];
 
-const FAULTS = 100_000;
+const FAULTS = Math.round(100_000 * scale);
 
 function repairOf(fault, isOneLine, messagesAt) {
   const messages = [asking(0), ...Array.from({ length: FAULTS }, (_, index) => messagesAt(index)).flat(), asking(0)];

@@ -68,14 +68,14 @@ export const RAISE_HEAP = 'raise --max-old-space-size in NODE_OPTIONS';
 
 export function outOfHeap(line?: number): InputError {
   return new InputError(
-    `what starts here is held whole, and needs more memory than this heap has: split it into smaller conversations, or ${RAISE_HEAP}`,
+    `what starts here is held whole, and needs more memory than this heap has: put each conversation on a line of its own, split a long one, or ${RAISE_HEAP}`,
     line ?? 1,
   );
 }
 
 export function heapFilled(line?: number): InputError {
   return new InputError(
-    `what this command keeps of its input has filled the heap: give it less at a time, or ${RAISE_HEAP}`,
+    `what this command keeps of its input does not fit the heap: give it less at a time, or ${RAISE_HEAP}`,
     line,
   );
 }

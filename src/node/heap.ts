@@ -12,11 +12,13 @@ const YOUNG_BYTES = 48 << 20;
 /** V8 gives up before the heap is quite full. */
 const USABLE = 0.9;
 
-/** The size of the heap, as `--max-old-space-size` sets it. */
-export function heapSize(): number {
+/** The size of the heap. A flag that sets it is believed first, as the space for new objects differs between versions. */
+export const heapSize = lazy((): number => {
+  const flags = [process.env.NODE_OPTIONS, ...process.execArgv].join(' ');
+  const megabytes = Number([...flags.matchAll(/--max[-_]old[-_]space[-_]size=(\d+)/g)].at(-1)?.[1]);
   const limit = v8().getHeapStatistics().heap_size_limit;
-  return Math.max(limit - YOUNG_BYTES, limit / 4);
-}
+  return megabytes > 0 ? Math.min(megabytes * 2 ** 20, limit) : Math.max(limit - YOUNG_BYTES, limit / 4);
+});
 
 /** How much of the heap can be filled. */
 export const heapLimit = (): number => heapSize() * USABLE;

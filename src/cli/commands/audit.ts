@@ -2,7 +2,7 @@ import { basename, resolve } from 'node:path';
 import type { Command } from 'commander';
 import { type Chunk, withLayout } from '../../document/chunks.js';
 import { byLine, fileFindingsOf, isTorn, isUnread } from '../../document/findings.js';
-import { COSTS, heapFilled, outOfHeap, refuseUnlessFits } from '../../document/heap.js';
+import { COSTS, fitsHeap, heapFilled } from '../../document/heap.js';
 import { isDocument } from '../../document/layout.js';
 import { type Line, linesOf, valuesOf } from '../../document/lines.js';
 import { parseChunk } from '../../document/sections.js';
@@ -247,10 +247,10 @@ async function withLines<T>(input: Input, use: (lines: Line[], bytes: Buffer) =>
     for await (const chunk of (await decode(input)).stream) {
       chunks.push(Buffer.from(chunk));
       size += chunk.length;
-      if (size > maxHeldBytes(size)) throw outOfHeap();
+      if (size > maxHeldBytes(size)) throw heapFilled();
     }
     const bytes = Buffer.concat(chunks.splice(0));
-    refuseUnlessFits(bytes, COSTS.holding);
+    if (!fitsHeap(bytes, COSTS.holding)) throw heapFilled();
     return use(isDocument(bytes, true) ? valuesOf(bytes, true) : [...linesOf(bytes, 1, true)], bytes);
   } catch (error) {
     throw errorIn(input, error);
