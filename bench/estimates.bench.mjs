@@ -29,7 +29,7 @@ await report({
     fitted on three quarters of the sample texts, and compared with the real tokenizer on the rest. Each cell has the
     lowest error and then the median.`,
     Array.from(countedSamples(), rowOf),
-    `The weights that ship are fitted on all of the texts. Those in other languages are programs' translated messages, so
-    expect more error on other writing.`,
+    `The weights that ship are fitted on all of the texts. Those in other languages are the translated messages of
+    the programs on the machine, so expect more error on other writing.`,
   ],
 });

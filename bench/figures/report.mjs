@@ -16,7 +16,7 @@ export const times = (ratio) => `${figure(ratio)}×`;
 
 export const percent = (part, all = 1) => `${digits((100 * part) / all, 1)}%`;
 
-const isFigure = (cell) => /^(\d|$)/.test(cell);
+const isFigure = (cell) => /^([+-]?\d|$)/.test(cell);
 
 function tableOf(rows) {
   const heads = [...new Set(rows.flatMap(Object.keys))];
