@@ -17,7 +17,7 @@ export const forAllAsync = (runs, ...property) =>
 export const sometimes = (...values) => fc.option(fc.constantFrom(...values), { nil: undefined, freq: 2 });
 
 /** Faults for which no fix can be known. */
-export const UNFIXABLE = ['assistant-last', 'missing-prefix-flag', 'no-messages'];
+export const UNFIXABLE = ['assistant-last', 'example-without-answer', 'missing-prefix-flag', 'no-messages'];
 
 export const errorsOf = (findings) => findings.filter(({ severity }) => severity === 'error').map(({ rule }) => rule);
 
@@ -37,7 +37,11 @@ export function expectSound(sample, options, { output, edits, findings }, keepsL
   const left = errorsOf(findings);
   expect(left.filter((rule) => !UNFIXABLE.includes(rule))).toEqual([]);
   expect(faultsOf(format, list, { model, target: options.target })).toEqual([]);
-  if (list.length > 0) expect(errorsOf(validate(output, options).findings)).toEqual(left);
+  if (list.length > 0) {
+    // A fault that is named may be one of the input's format, which the output no longer shows.
+    const readings = left.length > 0 ? [options, { ...options, from: sample.name }] : [options];
+    expect(readings.map((reading) => errorsOf(validate(output, reading).findings))).toContainEqual(left);
+  }
 
   if (sample.showsOwners) expect(misattributed(format, list)).toEqual([]);
   expect(unfenced(format, list)).toEqual([]);

@@ -9,7 +9,7 @@ import type { Revision } from '../../../model/revision.js';
 import type { Message, Part, Transcript } from '../../../model/transcript.js';
 import type { PackOptions } from '../../../operations/pack/options.js';
 import { pack } from '../../../operations/pack/pack.js';
-import { groupBy } from '../../../util/collections.js';
+import { append, groupBy } from '../../../util/collections.js';
 import { ConvopackError } from '../../../util/errors.js';
 
 export interface Fate {
@@ -60,10 +60,13 @@ function fatesIn({ original, steps, origins }: Revision): Map<Part | Message, Fa
   const messagesByRaw = groupBy(original.messages, ({ raw }): unknown => raw);
   const partsByRaw = groupBy(partsOf(original), ({ raw }) => (typeof raw === 'object' ? raw : undefined));
   const messagesBehind = ({ raw }: Message): Message[] => messagesByRaw.get(originOf(raw, origins)) ?? [];
+  // A result that is a stretch of text has no origin of its own once it has moved into another message.
+  const moved = new Map<string, Part[]>();
   const partsBehind = (part: Part): Part[] => {
-    const candidates =
-      partsByRaw.get(originOf(part.raw, origins) as object) ??
-      messagesBehind(part.message).flatMap(({ parts }) => parts);
+    const candidates = partsByRaw.get(originOf(part.raw, origins) as object) ?? [
+      ...messagesBehind(part.message).flatMap(({ parts }) => parts),
+      ...(moved.get(nameOf(part)) ?? []),
+    ];
     const ofKind = candidates.filter(({ kind }) => kind === part.kind);
     return ofKind.length > 1 ? ofKind.filter((each) => nameOf(each) === nameOf(part)) : ofKind;
   };
@@ -73,6 +76,8 @@ function fatesIn({ original, steps, origins }: Revision): Map<Part | Message, Fa
     const isInput = revision.transcript === original;
     for (const edit of edits) {
       const { target } = edit;
+      if (edit.op === 'move')
+        for (const part of isInput ? [edit.target] : partsBehind(edit.target)) append(moved, nameOf(part), part);
       const dropped = edit.op === 'drop';
       if (!target || !(dropped || (isPart(target) && changesContent(edit, edit.reason ?? reason)))) continue;
       const parts = isPart(target) ? [target] : target.parts;
