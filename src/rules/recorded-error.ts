@@ -58,7 +58,7 @@ export const recordedError = defineRule({
 
 function adviceOn(rule: Rule): string {
   if (rule === overBudget)
-    return "`convopack pack --budget N --write`, with N well under the model's window, makes it fit.";
+    return "`convopack pack --budget N --reserve auto --write`, with N well under the model's window, makes it fit.";
   return rule.advice ?? `\`convopack explain ${rule.name}\` says more.`;
 }
 

@@ -19,7 +19,7 @@ import { inTerminal, noTerminal } from '../interactive/terminal.js';
 import { claude, claudeSession, gemini, pi } from '../sessions/build.js';
 import { noSharedData, shared } from '../shared.js';
 import { BROKEN } from '../writing/logs.js';
-import { AGENTS, environmentOf, fill, idAt, put, putStuck, STUCK } from './home.js';
+import { AGENTS, claudeError, environmentOf, fill, idAt, put, putStuck, STUCK } from './home.js';
 
 const at = (home, args, { env, ...more } = {}) =>
   convopack(args, { cwd: home, env: { ...environmentOf(home), ...env }, ...more });
@@ -64,6 +64,15 @@ describe('sessions', () => {
     // Sonnet costs $3 a million for input, $3.75 to cache for five minutes, and $6 to cache for an hour.
     const cost = expect.closeTo(0.126 + 2 + 0.1875 + 0.3, 3);
     expect(listed(home)).toMatchObject([{ cost, unpriced: ['house-model'], context: 100_000 }]);
+  });
+
+  test('the next step is a repair, unless a refusal is all that is wrong', () => {
+    const home = scratch();
+    putStuck(home);
+    expect(at(home, ['sessions']).stderr).toContain('convopack repair -i 0099abcd');
+    const { path, session } = AGENTS['claude-code'];
+    put(home, path(idAt(7)), session(idAt(7), '/tides', 'Tide?', claudeError('e1', 'Prompt is too long')));
+    expect(at(home, ['sessions']).stderr).toContain('convopack show --faults 0007abcd');
   });
 
   test('the title is the first prompt, even after a compaction, and a command only where there is none', () => {

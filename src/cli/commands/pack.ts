@@ -121,7 +121,8 @@ export const job = rewriteJob<PackSettings>('pack', async (revision, settings) =
   return packed;
 });
 
-const writesFile = ({ write, output, outDir }: PackSettings): boolean => Boolean(write || output || outDir);
+const writesFile = ({ write, output, outDir }: PackSettings): boolean =>
+  Boolean(write || outDir || (output && output !== '-'));
 
 async function optionsOf(settings: PackSettings): Promise<Context<SummaryOptions>> {
   if (settings.summarize === undefined) return settings as Context<SummaryOptions>;

@@ -3,6 +3,7 @@
 import { basename } from 'node:path';
 import { agentFor } from '../../node/agents/agents.js';
 import { standardOutput } from '../../node/output.js';
+import { recordedError } from '../../rules/recorded-error.js';
 import { safeJson } from '../../util/escape.js';
 import { counted, paintFor, print, safe, say, sayCommand, terminalWidth } from '../terminal.js';
 import { clip, clipWords, table } from '../views/fit.js';
@@ -40,11 +41,18 @@ export async function printSessions(names: readonly string[], settings: ListSett
     say(`${counted(sessions.length, 'session')}, ${broken.length || 'none'} stuck.`);
     const [first] = broken;
     // An id finds a session only in the usual folders.
-    const name = first && (names.length > 0 ? first.file : (ids.get(first.id) ?? first.id));
-    if (name)
-      sayCommand(`Mend ${broken.length > 1 ? 'the newest' : 'it'} with:`, `convopack repair -i ${safe(quoted(name))}`);
+    if (first) sayNextStep(first, names.length > 0 ? first.file : (ids.get(first.id) ?? first.id), broken.length > 1);
   }
   return unreadable > 0 ? 2 : 0;
+}
+
+/** A refusal with no fault beside it leaves `repair` nothing to mend, and its finding says what to do instead. */
+function sayNextStep({ rules }: Session, name: string, hasOthers: boolean): void {
+  const which = hasOthers ? 'the newest' : 'it';
+  const [heading, command] = rules.every((rule) => rule === recordedError.name)
+    ? [`See why ${which} was refused, and what to do:`, 'show --faults']
+    : [`Mend ${which} with:`, 'repair -i'];
+  sayCommand(heading, `convopack ${command} ${safe(quoted(name))}`);
 }
 
 /** The shortest start of each id that no other has. Codex's ids begin with the time, so eight characters may not do. */
