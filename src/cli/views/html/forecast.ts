@@ -92,5 +92,6 @@ function fatesIn({ original, steps, origins }: Revision): Map<Part | Message, Fa
 /** Tells a part from the others of its kind in one message. */
 function nameOf(part: Part): string {
   if ('id' in part && part.id) return part.id;
-  return 'text' in part ? part.text : textOf(part.raw);
+  // A stretch of text takes in the line break that parts it from a new neighbour.
+  return ('text' in part ? part.text : textOf(part.raw)).trim();
 }
