@@ -64,10 +64,3 @@ export function withVersion(name) {
   );
   return `\`${name}\` ${version}`;
 }
-
-/** Prints a measured figure beside its goal: `{ atLeast }` or `{ atMost }`. */
-export function goal(label, value, { atLeast, atMost, unit = '×' }) {
-  const met = atLeast === undefined ? value <= atMost : value >= atLeast;
-  const bound = atLeast === undefined ? `at most ${atMost}` : `at least ${atLeast}`;
-  console.log(`${met ? 'met   ' : 'MISSED'}  ${label}: ${value.toFixed(2)}${unit} (goal: ${bound}${unit})`);
-}
