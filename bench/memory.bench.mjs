@@ -1,19 +1,15 @@
 // The peak memory of whole runs of the CLI, on the layouts that take most. BENCH_MB sets the size of the large array,
 // and the other files shrink with it.
-import { spawnSync } from 'node:child_process';
 import { rmSync, statSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { figure, report, times, whole } from './figures/report.mjs';
 import { scratchFolder, shared } from './measure.mjs';
+import { BIN, runOnce } from './programs.mjs';
 import { writeArray, writeLog } from './scale/data.mjs';
 
 shared('corpus/datasets/openai-chat');
 const megabytes = Number(process.env.BENCH_MB ?? 1000);
 const scale = megabytes / 1000;
-const [BIN, PEAK] = ['../bin/convopack.js', 'scale/peak.cjs'].map((path) =>
-  fileURLToPath(new URL(path, import.meta.url)),
-);
 const folder = scratchFolder();
 
 const COMMANDS = {
@@ -28,20 +24,9 @@ const COMMANDS = {
   'repair --diff': [],
 };
 
-/** Runs a command on a file. Its output is kept only if `output` is `pipe`. The peak is in MB. */
-function run(name, file, output = 'ignore') {
-  const args = ['--require', PEAK, BIN, ...name.split(' '), ...COMMANDS[name], file];
-  const start = performance.now();
-  const done = spawnSync(process.execPath, args, { stdio: ['ignore', output, 'pipe', 'pipe'], maxBuffer: 1e9 });
-  // Exit 1 says that a fault was found or is left, as some of these files mean it to.
-  if (done.status !== 0 && done.status !== 1) throw new Error(`${name} failed on ${file}: ${done.stderr}`);
-  return {
-    seconds: (performance.now() - start) / 1000,
-    peak: (Number(done.output[3]) * 1024) / 1e6,
-    stdout: String(done.stdout),
-    stderr: String(done.stderr),
-  };
-}
+/** Exit 1 says that a fault was found or is left, as it is in some of the real conversations. */
+const run = (name, file, stdout) =>
+  runOnce([BIN, ...name.split(' '), ...COMMANDS[name], file], { codes: [0, 1], stdout });
 
 const sizeOf = (file) => statSync(file).size / 1e6;
 const inFolder = (name) => join(folder, name);
@@ -65,7 +50,7 @@ function longConversation(bytes, turnAt) {
   writeFileSync(file, lines.join(''));
   const peaks = ['pack', 'validate', 'repair', 'stats', 'show', 'convert'].map((name) => [
     `\`${name}\``,
-    figure(run(name, file).peak, 'MB'),
+    figure(run(name, file).megabytes, 'MB'),
   ]);
   return {
     File: figure(sizeOf(file), 'MB'),
@@ -88,8 +73,8 @@ function repairOf(fault, isOneLine, messagesAt) {
   const messages = [asking(0), ...Array.from({ length: FAULTS }, (_, index) => messagesAt(index)).flat(), asking(0)];
   const file = inFolder('faults.jsonl');
   writeFileSync(file, (isOneLine ? [{ messages }] : messages).map((record) => `${JSON.stringify(record)}\n`).join(''));
-  const { peak, seconds, stderr } = run('repair', file);
-  if (!stderr.includes(fault)) throw new Error(`repair did not mend ${fault}: ${stderr}`);
+  const { megabytes: peak, seconds, stdout } = run('repair', file, 'pipe');
+  if (stdout.split('[convopack: ').length <= FAULTS) throw new Error(`repair did not mend every ${fault}`);
   return {
     Fault: `\`${fault}\``,
     Layout: isOneLine ? 'one line' : 'a message per line',
@@ -129,7 +114,7 @@ const [lines, large] = await layoutsOf(megabytes, [2]);
 rmSync(lines);
 const arrayRows = arrays.map(({ name, ...ratios }) => ({
   Command: `\`${name}\``,
-  Peak: figure(run(name, large).peak, 'MB'),
+  Peak: figure(run(name, large).megabytes, 'MB'),
   ...ratios,
 }));
 

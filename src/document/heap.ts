@@ -38,8 +38,20 @@ interface Census {
   isWide: boolean;
 }
 
-/** Brackets and commas inside strings count too, since a string may hold JSON that is parsed in its turn. */
+/** The bytes that were counted last. A large chunk is asked about several times, through different views of it. */
+const counted = new WeakMap<ArrayBufferLike, { offset: number; length: number; census: Census }>();
+
 export function censusOf(bytes: Uint8Array): Census {
+  const { buffer, byteOffset: offset, length } = bytes;
+  const known = counted.get(buffer);
+  if (known?.offset === offset && known.length === length) return known.census;
+  const census = takeCensus(bytes);
+  counted.set(buffer, { offset, length, census });
+  return census;
+}
+
+/** Brackets and commas inside strings count too, since a string may hold JSON that is parsed in its turn. */
+function takeCensus(bytes: Uint8Array): Census {
   const counts = new Uint32Array(256);
   for (let at = 0; at < bytes.length; at++) (counts[bytes[at] as number] as number)++;
   const count = (character: string): number => counts[character.charCodeAt(0)] as number;

@@ -59,17 +59,18 @@ export function heapWatcher(): (size: number, line: number) => void {
   };
 }
 
-/** From so many objects and arrays on, what V8 keeps in reserve is a large part of the process. */
-const MANY_CONTAINERS = 100_000;
-/** No input has that many in fewer bytes, short of one that is made for it. */
-const MANY_BYTES = 2 << 20;
+/** In input of this size, with an object or an array for every so many bytes, V8's reserve is much of the process. */
+const DENSE = { size: 1 << 20, bytesPerContainer: 120 };
+
+const isDense = (bytes: Uint8Array): boolean =>
+  bytes.length > DENSE.size && censusOf(bytes).containers * DENSE.bytesPerContainer > bytes.length;
 
 /**
  * Does some work on these bytes. V8 lets its heap grow to four times what is in use before it collects. If the bytes
- * hold many values, it is made to collect sooner, which halves the peak and takes about a quarter more time.
+ * hold many values, it is made to collect sooner, which trades some time for up to a third of the peak.
  */
 export async function sparingMemory<T>(bytes: Uint8Array, work: () => T | Promise<T>): Promise<T> {
-  if (bytes.length < MANY_BYTES || censusOf(bytes).containers < MANY_CONTAINERS) return work();
+  if (!isDense(bytes)) return work();
   setGrowth(15, 1);
   try {
     return await work();
