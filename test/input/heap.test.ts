@@ -62,7 +62,10 @@ describe('what does not fit the heap is refused, and no file is replaced', () =>
   });
 
   it('by a command that holds all of its input', () => {
-    const cwd = scratch({ log: jsonl(rows(15_000)), copy: jsonl(rows(1)) });
+    const cwd = scratch({
+      log: jsonl(many(2000, () => ({ messages: [user('word '.repeat(4000))] }))),
+      copy: jsonl(rows(1)),
+    });
     const { status, stderr } = convopack(['audit', '--against', 'copy', 'log'], { cwd, env });
     expect([status, stderr]).toEqual([2, expect.stringMatching(REFUSAL)]);
   });
