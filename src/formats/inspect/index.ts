@@ -24,12 +24,13 @@ const FIELDS = defineFields({
 const ATTACHMENT = 'attachment://';
 
 /** In a call and in its result, `function` is the tool's name, where Chat Completions has an object or nothing. */
+const isOwnCall = (call: unknown): boolean =>
+  isObject(call) && typeof call.function === 'string' && isObject(call.arguments);
+
 function recognize(message: JsonObject): Evidence {
   if (typeof message.role !== 'string') return Evidence.none;
   const isResult = message.role === 'tool' && typeof message.function === 'string';
-  const isCall = (call: unknown): boolean =>
-    isObject(call) && typeof call.function === 'string' && isObject(call.arguments);
-  return isResult || asArray(message.tool_calls).some(isCall) ? Evidence.calls : Evidence.none;
+  return isResult || asArray(message.tool_calls).some(isOwnCall) ? Evidence.calls : Evidence.none;
 }
 
 function locate(log: JsonObject): HistoryLocation[] {
