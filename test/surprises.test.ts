@@ -192,3 +192,17 @@ it('puts a stub with no id after the real result of the same tool, where results
   const tides = output.filter(({ tool_name }) => tool_name === 'tide').map(({ content }) => content);
   expect(tides).toEqual(['06:10', expect.stringContaining('no result was recorded')]);
 });
+
+it('settles in one run where what is kept is read as another format, with other rules for the target', () => {
+  const history = [
+    { role: 'user', content: 'Hello?' },
+    question,
+    { role: 'tool_call', content: '{"name":"tide","arguments":{"port":"Brest"}}' },
+    { role: 'tool_response', content: 'High water is at 06:10, and low water is at 12:25. '.repeat(9) },
+    { role: 'assistant', content: 'At 06:10.' },
+  ];
+  const options = { target: 'mistral', pin: ['first-user', 'last-user'], strategy: 'first-fit', budget: 50 };
+  const { output } = pack(history, options);
+  expect(output.map(({ role }) => role)).not.toContain('tool_call');
+  expect(pack(output, options).edits).toEqual([]);
+});

@@ -23,7 +23,12 @@ export function repair(
   const detected = asDetected(revision, options);
   if (detected === revision) return repaired;
   if (detected?.transcript.format.name === format.name) return applyFixes(detected, options, wanted);
-  return { revision, faults: faults.concat(checkStillDetectable(repaired, options, detected)) };
+  const found = detected ? runRules(detected, options) : [];
+  if (!detected || found.some((fault) => fails(fault, options)))
+    return { revision, faults: faults.concat(checkStillDetectable(repaired, options, detected)) };
+  // The output is valid as the other format too. What a second run would mend there, for a target, is mended now.
+  const isDue = (fault: RatedFault): boolean => wanted(fault) && wantsRepair(fault, options);
+  return found.some((fault) => fault.fix && isDue(fault)) ? applyFixes(detected, options, isDue) : repaired;
 }
 
 /** The revision as the next reader will take it, or `undefined` if detection will refuse it. */
