@@ -35,7 +35,9 @@ export function expectSound(sample, options, { output, edits, findings }, keepsL
   const { format, model, input } = sample;
   const list = sample.listIn(output);
   const left = errorsOf(findings);
-  expect(left.filter((rule) => !UNFIXABLE.includes(rule))).toEqual([]);
+  // For a host of Chat Completions, Ollama's `thinking` is unread text. A reply that holds no more is not dropped.
+  const unfixable = format === 'ollama' && options.target ? [...UNFIXABLE, 'empty-assistant-message'] : UNFIXABLE;
+  expect(left.filter((rule) => !unfixable.includes(rule))).toEqual([]);
   expect(faultsOf(format, list, { model, target: options.target })).toEqual([]);
   if (list.length > 0) {
     // A fault that is named may be one of the input's format, which the output no longer shows.

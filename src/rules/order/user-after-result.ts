@@ -1,6 +1,7 @@
 import { insertMessage } from '../../model/edits.js';
 import { ASSISTANT_FILLER } from '../../model/notes.js';
 import { defineRule } from '../../model/rule.js';
+import type { Message } from '../../model/transcript.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 
 export const userAfterResult = defineRule({
@@ -15,10 +16,17 @@ export const userAfterResult = defineRule({
     broken: [user(), calling(chatCall('Rt5Kp2Zq8')), tool('Rt5Kp2Zq8'), user('And at Cork?')],
     options: { target: 'mistral' },
   },
-  check({ transcript: { messages } }, report) {
+  check({ transcript: { messages, format } }, report) {
+    // A client may leave out a reply that is only reasoning, so such a reply does not part the two.
+    const isUnsent = (message: Message | undefined): boolean =>
+      format.kind === 'session' &&
+      message?.role === 'assistant' &&
+      message.parts.every(({ kind }) => kind === 'reasoning');
     for (const at of messages) {
       if (at.role !== 'user' || at.parts[0]?.kind === 'result') continue;
-      const last = messages[at.index - 1]?.parts.at(-1);
+      let before = at.index - 1;
+      while (isUnsent(messages[before])) before--;
+      const last = messages[before]?.parts.at(-1);
       if (last?.kind !== 'result' || last.server) continue;
       report({
         at,
