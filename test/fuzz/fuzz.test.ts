@@ -13,9 +13,12 @@ test('the files that are damaged are of every format', () => {
   expect(FORMAT_NAMES.filter((name) => !formats.includes(name))).toEqual([]);
 });
 
-test('no damaged file crashes a command, and what a command calls done is valid', async () => {
-  const { failures, mended, refused } = await fuzz({ seed: 1, runs: 1200 });
-  expect(failures.map(({ index, error }) => `${index}: ${error.stack}`)).toEqual([]);
-  expect(mended).toBeGreaterThan(300);
-  expect(refused).toBeGreaterThan(150);
-});
+test.each([1, 2])(
+  'no damaged file crashes a command, and what a command calls done is valid: seed %d',
+  async (seed) => {
+    const { failures, mended, refused } = await fuzz({ seed, runs: 600 });
+    expect(failures.map(({ index, error }) => `${index}: ${error.stack}`)).toEqual([]);
+    expect(mended).toBeGreaterThan(150);
+    expect(refused).toBeGreaterThan(75);
+  },
+);
