@@ -118,7 +118,7 @@ function readOutputEntry(message: Message, path: Path, raw: JsonObject): Content
   const block = readBlock(message, path, raw);
   if (
     block.kind === 'other' ||
-    (block.kind === 'media' && (block.data || isObject(raw.source ?? raw[String(raw.type)])))
+    (block.kind === 'media' && (block.data || isObject(raw.source ?? raw[textOf(raw.type)])))
   )
     return block;
   for (const key in raw) {

@@ -1,6 +1,7 @@
 /** The items of OpenAI's Agents SDK for JavaScript: Responses items in camel case, with extras under `providerData`. */
 
 import { set } from '../../json/patch.js';
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, isObject, isPresent, type JsonObject, type Path } from '../../json/value.js';
 import { deleteField, type Edit, messageOf, type NewContent } from '../../model/edits.js';
 import { Evidence, type MessageFormat } from '../../model/format.js';
@@ -93,7 +94,7 @@ function readParts(message: Message): void {
   readItem(message, item);
   for (const part of message.parts) {
     part.raw = raw;
-    if (part.kind !== 'result' || !/^(function|computer)_/.test(String(item.type))) continue;
+    if (part.kind !== 'result' || !/^(function|computer)_/.test(textOf(item.type))) continue;
     // An output that is one block is no fault here, so no rule may write it as a string.
     Object.assign(part, { content: readOutput(message, raw.output), structured: true });
   }
@@ -104,9 +105,9 @@ function asInput(item: NewContent): NewContent {
   if (typeof item === 'string') return item;
   if (item.kind !== 'media') return item.kind === 'text' ? item.text : item;
   const { type, image, file } = asObject(item.raw);
-  if (String(type).startsWith('input_')) return item;
+  if (textOf(type).startsWith('input_')) return item;
   const { id, fileId, filename } = asObject(image ?? file);
-  const inline = item.mimeType && item.data ? `data:${item.mimeType};base64,${item.data}` : item.data;
+  const inline = item.mimeType && item.data ? `data:${textOf(item.mimeType)};base64,${textOf(item.data)}` : item.data;
   const source = item.url ?? inline ?? { id: id ?? fileId };
   return {
     raw:

@@ -1,5 +1,6 @@
 /** Pydantic AI's `ModelMessage` list, as `all_messages_json()` writes it. */
 
+import { textOf } from '../../json/text.js';
 import { asArray, type JsonObject } from '../../json/value.js';
 import { Evidence, type MessageFormat } from '../../model/format.js';
 import type { Message } from '../../model/transcript.js';
@@ -19,7 +20,7 @@ import { writer } from './write.js';
 function recognize(raw: JsonObject): Evidence {
   if (!roleOf(raw)) return Evidence.none;
   const kinds = asArray(raw.parts).map(kindOf);
-  if (kinds.some((kind) => /tool-(call|return)$/.test(String(kind)))) return Evidence.calls;
+  if (kinds.some((kind) => /tool-(call|return)$/.test(textOf(kind)))) return Evidence.calls;
   return kinds.every(Boolean) ? Evidence.marked : Evidence.none;
 }
 

@@ -56,7 +56,7 @@ function readPart(message: Message, path: Path, raw: unknown): Part | Part[] {
     // Early releases had no ids.
     id: isPresent(id) ? idOf(id) : undefined,
     name: asString(name) ?? '',
-    server: String(kind).startsWith('builtin-'),
+    server: textOf(kind).startsWith('builtin-'),
   };
   if (kind === 'tool-call' || kind === 'builtin-tool-call') return { kind: 'call', ...half, input: part.args || {} };
   if (kind === 'tool-return' || kind === 'builtin-tool-return' || (kind === 'retry-prompt' && isPresent(name))) {

@@ -1,4 +1,5 @@
 /** What each host refuses in the JSON Schema of a tool's arguments. */
+import { textOf } from '../../json/text.js';
 import { asArray, asObject, isContainer, isObject, isPresent, type JsonObject } from '../../json/value.js';
 import type { HostLimits } from '../../model/host.js';
 import { label } from '../../model/notes.js';
@@ -78,8 +79,8 @@ const isOpenApi: Test = (schema, tool) => {
   if (!tool.openApi) return false;
   if (Array.isArray(schema.type)) return 'has a list of types';
   if (asArray(schema.enum).some((value) => typeof value !== 'string')) return 'has an enum that is not of strings';
-  const missing = asArray(schema.required).find((name) => !namesIn(schema).includes(String(name)));
-  if (missing !== undefined) return `requires ${label(String(missing))}, which it does not define`;
+  const missing = asArray(schema.required).find((name) => !namesIn(schema).includes(textOf(name)));
+  if (missing !== undefined) return `requires ${label(textOf(missing))}, which it does not define`;
   const keyword = Object.keys(schema).find((key) => NOT_IN_OPENAPI.has(key) && isPresent(schema[key]));
   return keyword && `has ${keyword}`;
 };

@@ -24,7 +24,7 @@ function isChatMessage({ raw, parts }: Message): boolean {
 }
 
 const isPlainMessage = ({ raw }: Message): boolean =>
-  /^(system|user|assistant)$/.test(String(raw.role)) && typeof raw.content === 'string';
+  /^(system|user|assistant)$/.test(textOf(raw.role)) && typeof raw.content === 'string';
 
 /** The record's own messages and tools, untouched, if they have the shape that templates are written for. */
 export function chatAsGiven({ format, messages, preamble, tools }: Transcript): Chat | undefined {
