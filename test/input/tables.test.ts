@@ -2,6 +2,7 @@ import { readFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { Zstd } from '@hpcc-js/wasm-zstd';
 import { decompress } from 'fzstd';
+import { parquetWriteBuffer } from 'hyparquet-writer';
 import { describe, expect, test } from 'vitest';
 import { pack, repair, stats, validate } from '../../dist/index.js';
 import { convopack, fixture, parseLines, scratch } from '../cli.js';
@@ -26,6 +27,14 @@ describe('Parquet', () => {
 
   test('a finding names the row as its line', () => {
     expect(run(scratch({ a: table }), 'validate a').stdout).toMatch(/^a:2 +error +dangling-call/);
+  });
+
+  test('a page whose deltas would be read for ever is refused', () => {
+    const columnData = [{ name: 'id', type: 'INT32', data: [1, 20, 300, 9, 70], encoding: 'DELTA_BINARY_PACKED' }];
+    const input = Buffer.from(parquetWriteBuffer({ columnData, codec: 'UNCOMPRESSED' }));
+    // After the size of a block, 128, the number of its parts becomes -2.
+    input.write('feffffff0f', input.indexOf('800104', 0, 'hex') + 2, 'hex');
+    expect(convopack(['validate'], { input })).toMatchObject({ status: 2, stderr: expect.stringContaining('corrupt') });
   });
 
   test.each(['-w', '-o a', '-o b.parquet'])('%s is refused', (flags) => {

@@ -6,6 +6,8 @@ import * as zlib from 'node:zlib';
 import type { ColumnMetaData, Compressors, SchemaElement } from 'hyparquet';
 import { parquetHeader } from 'hyparquet/src/column.js';
 import { decompressPage } from 'hyparquet/src/datapage.js';
+import { deltaBinaryUnpack } from 'hyparquet/src/delta.js';
+import { readRleBitPackedHybrid } from 'hyparquet/src/encoding.js';
 import { getMaxDefinitionLevel, getMaxRepetitionLevel, getSchemaPath } from 'hyparquet/src/schema.js';
 import { readVarInt } from 'hyparquet/src/thrift.js';
 
@@ -54,7 +56,7 @@ export function checkPages(
       (header.type === 'DATA_PAGE' ? header.data_page_header : header.data_page_header_v2)?.num_values ?? -1;
     ensure(isCount(count, left));
     left -= count;
-    checkData(page, header, count, levels, inflate, column.type === 'BOOLEAN');
+    checkData(page, header, count, levels, inflate, column);
   }
   ensure(left === 0);
 }
@@ -66,24 +68,52 @@ function checkData(
   count: number,
   levels: readonly number[],
   inflate: (page: Uint8Array, size: number) => Uint8Array,
-  isBoolean: boolean,
+  column: ColumnMetaData,
 ): void {
   const v2 = type === 'DATA_PAGE' ? undefined : second;
   const lengths = v2 && [v2.repetition_levels_byte_length, v2.definition_levels_byte_length];
   let rest = v2 ? page : inflate(page, size);
+  let definitions = rest;
   levels.forEach((most, index) => {
     const start = lengths || most === 0 ? 0 : 4;
     const length = lengths?.[index] ?? (most === 0 ? 0 : readerOf(rest).view.getUint32(0, true));
     ensure(isCount(length, rest.length - start) && (most > 0 || length === 0));
     if (most > 0) ensure(runsIn(rest.subarray(start, start + length), 32 - Math.clz32(most), count) >= count);
+    definitions = rest.subarray(start, start + length);
     rest = rest.subarray(start + length);
   });
   if (v2) ensure(isCount(v2.num_nulls, count));
-  if (!/^RLE|DICTIONARY$/.test((v2 ?? first)?.encoding ?? '')) return;
+  const encoding = (v2 ?? first)?.encoding ?? '';
+  if (!/^RLE|DICTIONARY$|^DELTA/.test(encoding)) return;
   const valuesSize = size - (page.length - rest.length);
   const values = v2 && v2.is_compressed !== false && valuesSize > 0 ? inflate(rest, valuesSize) : rest;
-  if (isBoolean) runsIn(values.subarray(4), 1, count);
+  if (encoding.startsWith('DELTA')) {
+    const defined = definedIn(definitions, levels[1] ?? 0, count);
+    // A page of a plain column says how many of its values are null, and hyparquet goes by that.
+    if (v2 && (column.path_in_schema.length === 1 || levels[1] === 0) && levels[0] === 0)
+      ensure(defined === count - v2.num_nulls);
+    if (defined > 0) checkDeltas(values, defined, encoding === 'DELTA_BYTE_ARRAY');
+  } else if (column.type === 'BOOLEAN') runsIn(values.subarray(4), 1, count);
   else runsIn(values.subarray(1), values[0] ?? 0, count);
+}
+
+/** How many of a page's values are not null. */
+function definedIn(definitions: Uint8Array, most: number, count: number): number {
+  if (most === 0) return count;
+  const found = new Uint32Array(count);
+  readRleBitPackedHybrid(readerOf(definitions), 32 - Math.clz32(most), found, definitions.length);
+  return found.filter((level) => level === most).length;
+}
+
+/** Deltas open with the size of a block and the number of its parts. Strings that share prefixes have two such lists. */
+function checkDeltas(bytes: Uint8Array, count: number, hasSecond: boolean): void {
+  const header = readerOf(bytes);
+  const [size, parts] = [readVarInt(header), readVarInt(header)];
+  ensure(parts > 0 && size >= parts && size % (parts * 8) === 0);
+  if (!hasSecond) return;
+  const reader = readerOf(bytes);
+  deltaBinaryUnpack(reader, count, new Int32Array(count));
+  checkDeltas(bytes.subarray(reader.offset), count, false);
 }
 
 /** Walks runs of repeated or bit-packed numbers, none of which may be longer than the page. Returns how many they hold. */
