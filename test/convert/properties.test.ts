@@ -59,7 +59,9 @@ test('converting again leaves the history as it is', () => {
     fc.property(history, format, (messages, to) => {
       const { output } = convert(messages, { to });
       const historyOf = (body) => body.messages ?? body.input ?? body.contents ?? body.conversations;
-      expect(historyOf(convert(output, { to }).output)).toEqual(historyOf(output));
+      // With no call in it, a body may not show its format, and formats differ on whether two replies are one turn.
+      const from = stats(output).toolCalls === 0 ? to : undefined;
+      expect(historyOf(convert(output, { from, to }).output)).toEqual(historyOf(output));
     }),
     { seed: SEED, numRuns: 400 },
   );
