@@ -183,6 +183,9 @@ function geminiMessage({ role, items }, index) {
 const partsOf = ({ content }) =>
   (typeof content === 'string' ? [{ text: content }] : content).filter(({ text }) => text !== '');
 
+/** The client stores no signatures, and sends Google's stand-in for one. */
+const signed = (part) => (part.functionCall ? { thoughtSignature: 'skip_thought_signature_validator', ...part } : part);
+
 /** The calls in `content` win over `toolCalls`. A stored result is sent if no user message before the next reply has one. */
 function geminiSent(messages) {
   const contents = [];
@@ -200,7 +203,8 @@ function geminiSent(messages) {
         parts.push(...toolCalls.map(({ id, name, args }) => ({ functionCall: { id, name, args } })));
     } else
       stored = stored.filter((copy) => !parts.some((part) => part.functionResponse?.id === copy.functionResponse.id));
-    if (parts.length > 0) contents.push({ role: message.type === 'gemini' ? 'model' : 'user', parts });
+    if (parts.length > 0)
+      contents.push({ role: message.type === 'gemini' ? 'model' : 'user', parts: parts.map(signed) });
   }
   flush();
   // The client joins neighbours of one role.
