@@ -51,6 +51,8 @@ export type { PackOptions } from '../operations/pack/options.js';
 export type { Decision } from '../operations/pack/select.js';
 export type { Score, Strategy, StrategyName, UnitView } from '../operations/pack/strategies.js';
 export type { Summarizer, SummaryOptions as PackAsyncOptions, SummaryRequest } from '../operations/pack/summary.js';
+export type { Cost } from '../operations/stats/cost.js';
+export type { Spending, UsageTotals } from '../operations/stats/spending.js';
 export type { StatsOptions } from '../operations/stats/stats.js';
 export type { ModelUsage, Stats } from '../operations/stats/summary.js';
 export type { LargeResult, TokenKind, ToolTally } from '../operations/stats/tally.js';

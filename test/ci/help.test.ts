@@ -2,7 +2,9 @@ import { describe, expect, it } from 'vitest';
 import { createProgram } from '../../src/cli/program.js';
 import { convopack } from '../cli.js';
 
-const { commands } = createProgram();
+const program = createProgram();
+// The command that a shell calls on Tab is hidden, and has no help.
+const commands = program.commands.filter((command) => program.createHelp().visibleCommands(program).includes(command));
 
 describe.each([[''], ...commands.map((command) => [command.name()])])('convopack %s --help', (name) => {
   it('ends with examples, whose flags exist', () => {

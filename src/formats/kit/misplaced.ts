@@ -19,7 +19,9 @@ export function accountForMisplaced(message: Message, fields: Fields): void {
     if (!isEmpty(part) || !isObject(part.raw)) continue;
     // A call and its result may be one block, whose payload is then the other half's.
     if (parts[index + 1]?.raw === part.raw || parts[index - 1]?.raw === part.raw) continue;
-    addPayloads(message, part.raw, part.path, part.path.length === 0 ? fields.message : fields.block, true);
+    // A call that was read pairs as it is. With its name beside it, its own payload would pass for another call.
+    const holder = part.kind === 'call' ? { ...part.raw, name: undefined } : part.raw;
+    addPayloads(message, holder, part.path, part.path.length === 0 ? fields.message : fields.block, true);
   }
 }
 
