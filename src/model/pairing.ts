@@ -96,7 +96,8 @@ export function pair(transcript: Transcript): Pairing {
 
   if (leftovers.length > 0) {
     // A call that was logged twice ran once, so the copy is no reason to think that an unknown result is its answer.
-    const candidates = pairing.exchanges.filter((exchange) => !byId.isCopy(exchange));
+    const copies = new Set(clashesIn(pairing).flatMap(({ exchange, isCopy }) => (isCopy ? exchange : [])));
+    const candidates = pairing.exchanges.filter((exchange) => !copies.has(exchange));
     pairing.orphans = matchLeftovers(leftovers, candidates, layout);
   }
   return pairing;
@@ -108,7 +109,24 @@ export function withPart(parts: readonly Part[], part: Part): readonly Part[] {
   return parts.length === 0 && own.length === 1 ? own : withItem(parts, part);
 }
 
-export const isSameCall = (one: Call, other: Call): boolean =>
+/** The calls that have the id of an earlier one in their turn. A copy is that call written twice, with no result. */
+export function clashesIn({ turns }: Pairing): { exchange: Exchange; isCopy: boolean }[] {
+  const clashes = [];
+  for (const { exchanges } of turns) {
+    if (exchanges.length < 2) continue;
+    const firsts = new Map<string, Call>();
+    for (const exchange of exchanges) {
+      const { call, result } = exchange;
+      if (!call.id) continue;
+      const first = firsts.get(call.id);
+      if (first) clashes.push({ exchange, isCopy: !result && isSameCall(first, call) });
+      else firsts.set(call.id, call);
+    }
+  }
+  return clashes;
+}
+
+const isSameCall = (one: Call, other: Call): boolean =>
   one.name === other.name && textOf(one.input) === textOf(other.input);
 
 /** Every result that belongs to an exchange. */
@@ -207,8 +225,6 @@ class OpenCalls {
   private readonly latest = new Map<string, Exchange>();
   /** Only an id that several calls have needs queues. */
   private readonly reused = new Map<string, Queue[]>();
-  /** For a call that shares its id within its turn, the first call that had it. */
-  private firsts?: Map<Exchange, Call>;
 
   add(exchange: Exchange): void {
     const { id } = exchange.call;
@@ -218,18 +234,8 @@ class OpenCalls {
     if (!latest) return;
     const queues = getOrCreate(this.reused, id, () => [new Queue([latest])]);
     const queue = latest.turn === exchange.turn ? queues.at(-1) : undefined;
-    if (queue && id) {
-      this.firsts ??= new Map();
-      this.firsts.set(exchange, this.firsts.get(latest) ?? latest.call);
-    }
     if (queue?.exchanges.at(-1) === latest) queue.exchanges.push(exchange);
     else queues.push(new Queue([exchange]));
-  }
-
-  /** Whether a call repeats the id, the tool and the arguments of an earlier call in its turn. */
-  isCopy(exchange: Exchange): boolean {
-    const first = this.firsts?.get(exchange);
-    return first !== undefined && isSameCall(first, exchange.call);
   }
 
   /** The first open call of the nearest turn that has one; failing that, the call that this result repeats. */

@@ -1,8 +1,8 @@
+import { clashesIn } from '../../model/pairing.js';
 import { defineRule, type Fault, type RuleContext } from '../../model/rule.js';
 import { lazy } from '../../util/collections.js';
 import { calling, chatCall, user } from '../examples.js';
 import { closeCall, named } from '../fixes.js';
-import { clashesIn } from './duplicate-call-id.js';
 
 export const danglingCall = defineRule({
   name: 'dangling-call',

@@ -1,8 +1,7 @@
 import { drop } from '../../model/edits.js';
 import { idSource, rename } from '../../model/ids.js';
-import { type Exchange, isSameCall, type Pairing } from '../../model/pairing.js';
+import { clashesIn } from '../../model/pairing.js';
 import { defineRule } from '../../model/rule.js';
-import type { Call } from '../../model/transcript.js';
 import { lazy } from '../../util/collections.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import { named } from '../fixes.js';
@@ -45,20 +44,3 @@ export const duplicateCallId = defineRule({
     }
   },
 });
-
-/** The calls that have the id of an earlier one in their turn. A copy is that call written twice, with no result. */
-export function clashesIn({ turns }: Pairing): { exchange: Exchange; isCopy: boolean }[] {
-  const clashes = [];
-  for (const { exchanges } of turns) {
-    if (exchanges.length < 2) continue;
-    const firsts = new Map<string, Call>();
-    for (const exchange of exchanges) {
-      const { call, result } = exchange;
-      if (!call.id) continue;
-      const first = firsts.get(call.id);
-      if (first) clashes.push({ exchange, isCopy: !result && isSameCall(first, call) });
-      else firsts.set(call.id, call);
-    }
-  }
-  return clashes;
-}
