@@ -32,6 +32,8 @@ export interface TokenCounter {
   part(part: Part): number;
   /** The cost of a message, or of the preamble, apart from its parts. It includes `unread`. */
   framing(message: Message): number;
+  /** The whole cost of a message, or of the preamble: its framing and its parts. */
+  message(message: Message): number;
   /** The cost of the text in a message's unread fields, which may be sent and so is never free. */
   unread(message: Message): number;
   /** Tool definitions, with any prompt that the provider adds for them, and a schema for the reply. */

@@ -152,5 +152,5 @@ export function createCounter(options: CounterOptions): TokenCounter {
     return (!preamble || isPlainText(preamble)) && messages.every(isPlainText) && areDefinitionsFlat(transcript);
   }
 
-  return { text, part, framing, unread, tools, perRequest: costs.perRequest, total, render, isExact };
+  return { text, part, framing, message: whole, unread, tools, perRequest: costs.perRequest, total, render, isExact };
 }

@@ -7,7 +7,6 @@ import type { Call, Part, Result, Text, Transcript } from '../../model/transcrip
 import { type Repaired, wantsRepair } from '../../rules/repair.js';
 import { type RatedFault, refuseUnreadCalls, runRules } from '../../rules/validate.js';
 import { overheadOf } from '../../tokens/overhead.js';
-import { sum } from '../../util/collections.js';
 import { BudgetError } from '../../util/errors.js';
 import { foldRepeats } from '../collapse/collapse.js';
 import { repair } from '../repair.js';
@@ -276,7 +275,7 @@ function countUpTo(limit: number, transcript: Transcript, counter: TokenCounter)
   let tokens = counter.total({ ...transcript, messages: [] });
   for (const message of transcript.messages.toReversed()) {
     if (tokens > limit) break;
-    tokens += counter.framing(message) + sum(message.parts, (part) => counter.part(part));
+    tokens += counter.message(message);
   }
   return tokens;
 }

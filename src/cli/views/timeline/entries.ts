@@ -7,7 +7,7 @@ import { isPart, messageOf } from '../../../model/edits.js';
 import type { Revision } from '../../../model/revision.js';
 import type { Finding } from '../../../model/rule.js';
 import { allMessages, type Message, type Part, type Role } from '../../../model/transcript.js';
-import { append, binarySearchMax, groupBy, sum } from '../../../util/collections.js';
+import { append, binarySearchMax, groupBy } from '../../../util/collections.js';
 
 /** A fault, with what it is drawn under. */
 export interface Mark {
@@ -32,7 +32,7 @@ export interface Entry {
 
 export function tokensOf(entry: Entry, counter: TokenCounter): number {
   const { message } = entry;
-  entry.tokens ??= message ? counter.framing(message) + sum(message.parts, counter.part) : 0;
+  entry.tokens ??= message ? counter.message(message) : 0;
   return entry.tokens;
 }
 
