@@ -16,6 +16,8 @@ import type { PatchSoFar } from './views/diff.js';
 import { RewriteSummary, type Wording } from './views/rewrite-summary.js';
 
 export interface RewriteSettings extends CommonSettings, OutputOptions, RewriteOptions {
+  /** `false` if the run only shows what it would do, as with `--dry-run`. */
+  writes?: boolean;
   /** The size of all the inputs as they are stored, or `NaN` if one is a pipe. */
   inputBytes?: number;
 }
@@ -35,7 +37,7 @@ export async function runRewriter<S extends RewriteSettings>(
   const inputs = await inputsNamed(names);
   const outputs = await openOutputs(job.name, inputs, given);
   const { writes } = outputs;
-  const settings = { ...given, inPlace: outputs.inPlace, inputBytes: sum(inputs.filter(isRead), sizeOf) };
+  const settings = { ...given, writes, inPlace: outputs.inPlace, inputBytes: sum(inputs.filter(isRead), sizeOf) };
   const summary = new RewriteSummary(rewriter, settings, writes);
 
   const receiverFor = (input: Input): Receiver<RewriteResult> => {

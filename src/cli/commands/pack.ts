@@ -83,7 +83,7 @@ export async function packConversation(
 ): Promise<Packed & ConversationResult> {
   const packed = await packAndSummarize(revision, await optionsOf(settings));
   // The files are stored first, so that no history is written whose notes lead nowhere.
-  if (!settings.dryRun && !(settings.diff && !writesFile(settings))) storeOffloaded(packed.offloaded);
+  if (settings.writes !== false) storeOffloaded(packed.offloaded);
   const remarks = settings.explain
     ? (await import('../views/decisions.js')).describeDecisions(packed, settings.onTerminal)
     : [];
@@ -120,9 +120,6 @@ export const job = rewriteJob<PackSettings>('pack', async (revision, settings) =
   Object.assign(packed.figures ?? {}, { before, logged, unlogged: Number(logged === 0), reserved });
   return packed;
 });
-
-const writesFile = ({ write, output, outDir }: PackSettings): boolean =>
-  Boolean(write || outDir || (output && output !== '-'));
 
 async function optionsOf(settings: PackSettings): Promise<Context<SummaryOptions>> {
   if (settings.summarize === undefined) return settings as Context<SummaryOptions>;
