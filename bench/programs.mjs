@@ -20,13 +20,16 @@ export function runOnce(args, { codes = [0], stdout = 'ignore' } = {}) {
     maxBuffer: 1e9,
   });
   const seconds = (performance.now() - start) / 1000;
-  if (!codes.includes(status)) throw new Error(`${args.join(' ')} failed: ${output[2]}`);
+  // A crash exits 1 too, and is known by its stack.
+  const crashed = status !== 0 && /\n\s+at .*:\d+/.test(output[2]);
+  if (crashed || !codes.includes(status)) throw new Error(`${args.join(' ')} failed: ${output[2]}`);
   const { maxRSS, userCPUTime, systemCPUTime } = JSON.parse(output[3]);
   return {
     seconds,
     cpuSeconds: (userCPUTime + systemCPUTime) / 1e6,
     megabytes: (maxRSS * 1024) / 1e6,
     stdout: output[1],
+    stderr: output[2],
   };
 }
 

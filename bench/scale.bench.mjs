@@ -1,18 +1,15 @@
 // Whole runs of the CLI on a large log, beside plain loops and the last release. BENCH_MB sets the log's size.
-import { spawnSync } from 'node:child_process';
 import { statSync } from 'node:fs';
 import { join } from 'node:path';
-import { fileURLToPath } from 'node:url';
 import { figure, report, times, whole } from './figures/report.mjs';
 import { inTurns, scratchFolder, shared, withVersion } from './measure.mjs';
+import { BIN, runOnce } from './programs.mjs';
 import { writeLog } from './scale/data.mjs';
 import { buildRelease } from './scale/release.mjs';
 
 shared('corpus/datasets/openai-chat');
 const megabytes = Number(process.env.BENCH_MB ?? 200);
-const [BIN, PEERS, PEAK] = ['../bin/convopack.js', 'scale/peers.mjs', 'scale/peak.cjs'].map((path) =>
-  fileURLToPath(new URL(path, import.meta.url)),
-);
+const PEERS = 'bench/scale/peers.mjs';
 const folder = scratchFolder();
 const release = buildRelease(folder);
 
@@ -22,23 +19,9 @@ function logOf(size) {
   return file;
 }
 
-function run(program, ...args) {
-  const start = performance.now();
-  const { status, output } = spawnSync(process.execPath, ['--require', PEAK, program, ...args], {
-    stdio: ['ignore', 'ignore', 'pipe', 'pipe'],
-    maxBuffer: 1e9,
-  });
-  const [seconds, stderr] = [(performance.now() - start) / 1000, String(output[2])];
-  // Some of the real conversations end on an unanswered call, for which convopack exits 1.
-  if (status !== 0 && !(status === 1 && program !== PEERS && !/\n\s+at .*:\d+/.test(stderr))) {
-    throw new Error(`${program} ${args.join(' ')} failed: ${stderr}`);
-  }
-  return { seconds, peak: Number(output[3]) / 1000, stderr };
-}
-
 const [log, large, sample] = [megabytes, 5 * megabytes, 2].map(logOf);
 const { tokens, conversations } = JSON.parse(
-  spawnSync(process.execPath, [BIN, 'stats', '--format', 'json', sample]).stdout,
+  runOnce([BIN, 'stats', '--format', 'json', sample], { stdout: 'pipe' }).stdout,
 );
 const budget = Math.round(tokens / conversations / 4);
 const COMMANDS = {
@@ -50,8 +33,10 @@ const COMMANDS = {
   collapse: [],
   convert: ['--to', 'anthropic'],
 };
-const command = (name, { bin = BIN, file = log } = {}) => run(bin, name, ...COMMANDS[name], file);
-const peer = (mode, file = log) => run(PEERS, mode, file, String(budget));
+// Some of the real conversations end on an unanswered call, for which convopack exits 1.
+const command = (name, { bin = BIN, file = log } = {}) =>
+  runOnce([bin, name, ...COMMANDS[name], file], { codes: [0, 1] });
+const peer = (mode, file = log) => runOnce([PEERS, mode, file, String(budget)]);
 
 /** A peer that is far too slow for the whole log runs on the sample, and reports its time without its start-up. */
 const scaledUp = (mode) =>
@@ -83,7 +68,7 @@ const races = [
   })),
 ];
 
-const costOf = ({ seconds, peak }) => `${figure(seconds, 's')}, ${figure(peak, 'MB')}`;
+const costOf = ({ seconds, megabytes: peak }) => `${figure(seconds, 's')}, ${figure(peak, 'MB')}`;
 const sizes = Object.keys(COMMANDS).map((name) => ({
   Command: `\`${[name, ...COMMANDS[name]].join(' ')}\``,
   [`${whole(megabytes)} MB`]: costOf(command(name)),
