@@ -3,15 +3,28 @@
 import { type Change, insert, type Origins, originOf, patch, remove, set } from '../json/patch.js';
 import { type JsonObject, type Path, valueAt } from '../json/value.js';
 import { append } from '../util/collections.js';
-import { type Edit, isPart, messageOf, type NewContent } from './edits.js';
+import { type Edit, isPart, messageOf } from './edits.js';
 import { type Placed, type Writer, writerOf } from './format.js';
 import type { Pairing, Turn } from './pairing.js';
-import type { Call, Message, Part, Result, Role, Transcript } from './transcript.js';
+import type { Call, Message, Part, Result, Transcript } from './transcript.js';
 
 /** A result on its way to its turn: a new one, or one that lies elsewhere. */
 interface Arrival {
   raw: unknown;
   moved?: Result;
+}
+
+type Insertion = Extract<Edit, { op: 'insert' | 'insert-message' }>;
+
+/** What is new at one place: the content of an edit, or results. */
+export type Addition = Insertion | readonly Arrival[];
+
+/** Is told where the edits put things. */
+export interface Tracer {
+  /** Blocks go before a part, or with an offset of 1 after it. */
+  inserted(neighbour: Part, offset: 0 | 1, addition: Addition): void;
+  wrote(message: JsonObject, addition: Addition): void;
+  placed(sequence: readonly Placed[], dropped: ReadonlySet<Part>): void;
 }
 
 interface Paired {
@@ -20,10 +33,10 @@ interface Paired {
 }
 
 /** The pairing is asked for only if a result has to be placed. */
-export function applyEdits(revision: Paired, edits: readonly Edit[], origins: Origins): unknown {
+export function applyEdits(revision: Paired, edits: readonly Edit[], origins: Origins, tracer?: Tracer): unknown {
   const { transcript } = revision;
   const write = writerOf(transcript);
-  const applier = new EditApplier(transcript, revision);
+  const applier = new EditApplier(transcript, revision, tracer);
   for (const edit of edits) applier.take(edit);
   const sequence = applier.sequence(origins);
   const { messages } = transcript;
@@ -75,12 +88,13 @@ class EditApplier {
   private readonly refilled = new Set<Message>();
   /** By index, the new and moved messages that go before the message there. */
   private readonly arriving = new Map<number, Placed[]>();
-  private readonly newContent = new Map<number, { role: Role; content: NewContent[] }[]>();
+  private readonly newContent = new Map<number, Insertion[]>();
   private readonly results = new Map<Call, Arrival>();
 
   constructor(
     private readonly transcript: Transcript,
     private readonly revision: Paired,
+    private readonly tracer: Tracer | undefined,
   ) {
     this.write = writerOf(transcript);
     this.leaving = new Uint8Array(transcript.messages.length);
@@ -102,11 +116,11 @@ class EditApplier {
         else this.results.set(edit.target, { raw: this.write.result?.(edit.target, edit.text, this.transcript) });
         break;
       case 'insert':
-        this.insertAfter(edit.target, edit.role, edit.content);
+        this.insertAfter(edit.target, edit);
         break;
       case 'insert-message':
         if (edit.raw) append(this.arriving, edit.before, { raw: edit.raw });
-        else append(this.newContent, edit.before, { role: edit.role, content: [...edit.content] });
+        else append(this.newContent, edit.before, edit);
         break;
       case 'replace':
         if (!edit.target.fixedShape) this.change(edit.target, this.write.content(edit.target, edit.content));
@@ -134,13 +148,19 @@ class EditApplier {
       for (const placed of this.arriving.get(index) ?? []) {
         sequence.push(placed.source ? { ...placed, raw: this.changed(placed.source, origins) } : placed);
       }
-      for (const { role, content } of this.newContent.get(index) ?? []) {
-        sequence.push({ raw: this.write.message(role, content, this.transcript) });
+      for (const edit of this.newContent.get(index) ?? []) {
+        sequence.push(this.newMessage(this.write.message(edit.role, edit.content, this.transcript), edit));
       }
       const message = messages[index];
       if (message && !this.isGone(message)) sequence.push({ raw: this.changed(message, origins), source: message });
     }
+    this.tracer?.placed(sequence, this.droppedParts);
     return sequence;
+  }
+
+  private newMessage(raw: JsonObject, addition: Addition): Placed {
+    this.tracer?.wrote(raw, addition);
+    return { raw };
   }
 
   private changed(message: Message, origins: Origins): JsonObject {
@@ -177,25 +197,24 @@ class EditApplier {
     append(this.arriving, before, { raw: message.raw, source: message, moved: true });
   }
 
-  private insertBlocks(neighbour: Part, offset: 0 | 1, blocks: unknown[]): void {
+  private insertBlocks(neighbour: Part, offset: 0 | 1, blocks: unknown[], addition: Addition): void {
     const path: Path = [...neighbour.path.slice(0, -1), (neighbour.path.at(-1) as number) + offset];
     this.change(
       neighbour,
       blocks.map((block) => insert(path, block)),
     );
     this.refilled.add(neighbour.message);
+    this.tracer?.inserted(neighbour, offset, addition);
   }
 
-  private insertAfter(part: Part, role: Role, content: readonly NewContent[]): void {
+  private insertAfter(part: Part, edit: Insertion): void {
+    const { role, content } = edit;
     const { text } = this.write;
     const shares = part.kind !== 'result' || this.transcript.format.turns.resultsShareMessage;
     if (text && shares && isBlock(part) && part.message.role === role) {
-      this.insertBlocks(
-        part,
-        1,
-        content.map((item) => (typeof item === 'string' ? text(item) : item.raw)),
-      );
-    } else append(this.newContent, part.message.index + 1, { role, content: [...content] });
+      const blocks = content.map((item) => (typeof item === 'string' ? text(item) : item.raw));
+      this.insertBlocks(part, 1, blocks, edit);
+    } else append(this.newContent, part.message.index + 1, edit);
   }
 
   /** Results join those that are already in place; failing that, they go directly after the turn's last call. */
@@ -218,14 +237,18 @@ class EditApplier {
     const whole = arrivals.length === 1 ? arrivals[0]?.moved?.message : undefined;
     if (anchor && isBlock(anchor)) this.insertAmongResults(turn, anchor);
     else if (opening && isBlock(opening) && (resultsShareMessage || next?.parts.some(isResult))) {
-      this.insertBlocks(opening, 0, blocks);
+      this.insertBlocks(opening, 0, blocks, arrivals);
     } else if (whole?.parts.length === 1 && whole.role === resultRole && !this.refilled.has(whole)) {
       // The whole message moves, so that its other fields go with it.
       this.moveMessage(whole, before);
       return;
     } else {
       const content = blocks.map((raw) => ({ raw }));
-      append(this.arriving, before, { raw: this.write.message(resultRole, content, this.transcript) });
+      append(
+        this.arriving,
+        before,
+        this.newMessage(this.write.message(resultRole, content, this.transcript), arrivals),
+      );
     }
     for (const { moved } of arrivals) if (moved) this.drop(moved);
   }
@@ -234,9 +257,9 @@ class EditApplier {
   private placeMessages(turn: Turn, end: number): void {
     for (const [next, arrivals] of this.arrivalsByPlace(turn)) {
       const before = next?.message.index ?? end;
-      for (const { raw, moved } of arrivals) {
-        if (moved) this.moveMessage(moved.message, before);
-        else append(this.arriving, before, { raw: raw as JsonObject });
+      for (const arrival of arrivals) {
+        if (arrival.moved) this.moveMessage(arrival.moved.message, before);
+        else append(this.arriving, before, this.newMessage(arrival.raw as JsonObject, [arrival]));
       }
     }
   }
@@ -245,7 +268,7 @@ class EditApplier {
   private insertAmongResults(turn: Turn, last: Result): void {
     for (const [next, arrivals] of this.arrivalsByPlace(turn, isBlock)) {
       const blocks = arrivals.map(({ raw }) => raw);
-      this.insertBlocks(next ?? last, next ? 0 : 1, blocks);
+      this.insertBlocks(next ?? last, next ? 0 : 1, blocks, arrivals);
     }
   }
 

@@ -5,7 +5,12 @@ import type { Call, Content, Message, Part, Result, Role } from './transcript.js
 /** New text, or a block of the conversation that is carried over unchanged. */
 export type NewContent = string | Content | { raw: unknown; kind?: undefined };
 
-export type Edit = { reason?: string; standsFor?: Call } & (
+export type Edit = {
+  reason?: string;
+  standsFor?: Call;
+  /** The parts whose content the edit writes anew. A `set` that has them gives a message, or the preamble, all its content. */
+  carries?: readonly Part[];
+} & (
   | { op: 'drop'; target: Part | Message }
   /** Puts a result where the format wants the results of that call's turn. */
   | { op: 'move'; target: Result; call: Call }

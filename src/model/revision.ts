@@ -5,6 +5,7 @@ import { asArray, isContainer, type Path, pointerOf, valueAt } from '../json/val
 import { applyEdits } from './apply.js';
 import { type Edit, isPart, messageOf } from './edits.js';
 import { type Format, writerOf } from './format.js';
+import type { Lineage } from './lineage.js';
 import { type Pairing, pair } from './pairing.js';
 import type { Message, Part, Purpose, Recount, Transcript } from './transcript.js';
 
@@ -40,6 +41,8 @@ export class Revision {
     private held: Transcript | (() => Transcript),
     private readonly input: Input,
     readonly steps: readonly Step[],
+    /** Which parts of the input each part holds. It is known only after `traced`. */
+    readonly lineage?: Lineage,
   ) {}
 
   static of(transcript: Transcript, locate: Locator = byPointer, origins: Origins = new Map()): Revision {
@@ -65,14 +68,21 @@ export class Revision {
     return this.input.origins;
   }
 
+  /** The same revision, whose successors keep a lineage. That costs time and memory, so it is done only on request. */
+  traced(lineage: Lineage): Revision {
+    return new Revision(this.transcript, this.input, this.steps, lineage);
+  }
+
   /** The revision that these edits lead to. This one stays as it is. `reason` serves edits that give none. */
   apply(asked: readonly Edit[], reason: string): Revision {
     if (asked.length === 0) return this;
     const followUps = writerOf(this.transcript).followUpEdits?.(asked, this.transcript) ?? [];
     const edits = followUps.length > 0 ? asked.concat(followUps) : asked;
-    const root = applyEdits(this, edits, this.origins);
+    const tracer = this.lineage?.tracerFor(this.transcript, edits, this.origins);
+    const root = applyEdits(this, edits, this.origins, tracer);
     const steps = [...this.steps, { revision: this, edits, reason }];
-    return new Revision(readerOf({ ...this.transcript, root }), this.input, steps);
+    const edited = new Revision(readerOf({ ...this.transcript, root }), this.input, steps);
+    return tracer ? edited.traced(tracer.lineageOf(edited.transcript)) : edited;
   }
 
   /**
@@ -90,7 +100,8 @@ export class Revision {
     const { root, list, inner, inPlace } = this.transcript;
     const transcript = format.read({ root, list, inner, inPlace });
     transcript.purpose = purpose ?? transcript.purpose;
-    return new Revision(transcript, this.input, this.steps);
+    const lineage = this.lineage?.tracerFor(this.transcript, [], this.origins).lineageOf(transcript);
+    return new Revision(transcript, this.input, this.steps, lineage);
   }
 
   /** Lowers the size that a session has logged. Its client would compact it at once if it kept the old size. */

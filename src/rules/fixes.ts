@@ -67,7 +67,7 @@ export function demote(result: Result, ends: Map<Part, Part>): Edit[] {
   const texts = result.content.flatMap((part) => (part.kind === 'media' ? [] : contentText(part)));
   const text = [...texts, ...unreadTextsIn(result)].join('\n');
   const content = [fencedOutput(result, text), ...media];
-  return [drop(result), { op: 'insert', target: ends.get(result) ?? result, role: 'user', content }];
+  return [drop(result), { op: 'insert', target: ends.get(result) ?? result, role: 'user', content, carries: [result] }];
 }
 
 /** Moves media out of a result that may not hold it, into user content after the run. */
@@ -76,9 +76,10 @@ export function moveMediaOut(result: Result, ends: Map<Part, Part>, leaves: (par
   const leaving = result.content
     .filter(leaves)
     .map((part) => (part.kind === 'media' ? part : fence(contentText(part))));
+  const content = [toolOutputNote(result), ...leaving];
   return [
     { op: 'replace', target: result, content: [...staying, REST_FOLLOWS] },
-    { op: 'insert', target: ends.get(result) ?? result, role: 'user', content: [toolOutputNote(result), ...leaving] },
+    { op: 'insert', target: ends.get(result) ?? result, role: 'user', content, carries: [result] },
   ];
 }
 

@@ -4,7 +4,7 @@ import fc from 'fast-check';
 import { describe, expect, test } from 'vitest';
 import { pack, stats } from '../../src/api/index.js';
 import { open } from '../../src/api/input.js';
-import { forecastOf } from '../../src/cli/views/html/forecast.js';
+import { forecastOf, labelOf } from '../../src/cli/views/html/forecast.js';
 import { captionOf } from '../../src/cli/views/timeline/captions.js';
 import { createContext } from '../../src/context.js';
 import { convopack, jsonl, scratch } from '../cli.js';
@@ -88,6 +88,65 @@ describe('-b', () => {
     for (const text of [stdout, stderr]) expect(text).toContain('pack would refuse it');
   });
 
+  describe('follows a part through the repairs that come first', () => {
+    const long = 'calm sea '.repeat(100);
+    const user = (content) => ({ role: 'user', content });
+    const assistant = (content) => ({ role: 'assistant', content });
+    const asks = (...paths) =>
+      assistant(
+        paths.map((path) => `<tool_call>\n{"name":"read","arguments":{"path":"${path}"}}\n</tool_call>`).join('\n'),
+      );
+    const answers = (...texts) => user(texts.map((text) => `<tool_response>\n${text}\n</tool_response>`).join('\n'));
+    const calls = {
+      ...assistant(null),
+      tool_calls: [{ id: 't1', type: 'function', function: { name: 'read', arguments: '{}' } }],
+    };
+    const image = { type: 'image_url', image_url: { url: 'https://example.com/chart.png', detail: 'low' } };
+    const chart = (text) => ({ role: 'tool', tool_call_id: 't1', content: [{ type: 'text', text }, image] });
+
+    /** For each message, what the page says of each of its parts. */
+    function marks(input, options) {
+      const { revision } = open(input, options);
+      const { fates } = forecastOf(revision, createContext(options));
+      const markOf = (fate) => (fate ? `${fate.dropped ? '-' : '~'}${labelOf(fate)}` : 'kept');
+      return revision.transcript.messages.map(({ parts }) => parts.map((part) => markOf(fates.get(part))));
+    }
+
+    test('a result whose image has moved out, and outlasts it', () => {
+      const input = [user('Draw it.'), calls, chart(long)];
+      expect(marks(input, { budget: 1000 })[2]).toEqual(['~misplaced image']);
+      expect(JSON.stringify(pack(input, { budget: 200 }).output)).toContain('chart.png');
+      expect(marks(input, { budget: 200 })).toEqual([['kept'], ['-dropped'], ['~partly dropped']]);
+      expect(marks([...input, assistant('There.'), user('Thanks.')], { budget: 40 })[2]).toEqual(['-dropped']);
+    });
+
+    test('a result whose text was mended', () => {
+      const input = [user('Read them.'), asks('a', 'b'), answers('High tide \ud83c', long), user('Thanks.')];
+      expect(marks(input, { budget: 1000 })[2]).toEqual(['~lone surrogate', 'kept']);
+      expect(marks(input, { budget: 40 })[2]).toEqual(['-dropped', '-dropped']);
+    });
+
+    test('two results with the same text, of which one has no call', () => {
+      const input = [user('Read it.'), asks('a'), answers('Calm.', 'Calm.')];
+      expect(marks(input, { budget: 1000 })[2]).toEqual(['kept', '~orphan result']);
+      expect(marks(input, { budget: 1000, orphans: 'drop' })[2]).toEqual(['kept', '-orphan result']);
+    });
+
+    test('a result that has moved to its call, and has the text of a later one', () => {
+      const first = [user('Read it.'), asks('a'), user('Well?'), answers(long)];
+      const input = [...first, assistant('Done.'), user('Again.'), asks('a'), answers(long)];
+      const [, , , moved, , , , later] = marks(input, { budget: 330 });
+      expect([moved, later]).toEqual([['-dropped'], ['kept']]);
+    });
+
+    test('system messages that were joined', () => {
+      const system = (content) => ({ role: 'system', content });
+      const messages = [system('Be brief.'), user('Tide?'), assistant('High.'), system('Use metres.'), user('Cork?')];
+      const [first, , , second] = marks({ model: 'Qwen/Qwen3.5-9B', messages }, { budget: 1000 });
+      expect([first, second]).toEqual([['~system not first'], ['~system not first']]);
+    });
+  });
+
   const secretsIn = (text) => text.match(/SECRET\w+/g) ?? [];
   const choices = fc.record({ strategy: sometimes('first-fit', 'importance'), clearResults: sometimes(0) });
 
@@ -106,10 +165,17 @@ describe('-b', () => {
         parts.flatMap((part) =>
           isChosen(forecast.fates.get(part)) ? secretsIn(captionOf(part, undefined, true).body) : [],
         );
-      const evicted = (fate) => fate?.dropped && fate.reason === 'over-budget';
-      const others = secretsOf((fate) => !evicted(fate));
+      const others = secretsOf((fate) => !fate?.dropped);
       expect(secretsOf((fate) => !fate).filter((secret) => !stored.has(secret))).toEqual([]);
-      expect(secretsOf(evicted).filter((secret) => sent.has(secret) && !others.includes(secret))).toEqual([]);
+      const dropped = secretsOf((fate) => fate?.dropped);
+      expect(dropped.filter((secret) => sent.has(secret) && !others.includes(secret))).toEqual([]);
+      // Unless results are cleared, a part that stays in some form keeps some of its words.
+      const lost = parts.filter((part) => {
+        const secrets = secretsIn(captionOf(part, undefined, true).body);
+        const isGone = secrets.length > 0 && !secrets.some((secret) => stored.has(secret));
+        return isGone && !forecast.fates.get(part)?.dropped && chosen.clearResults === undefined;
+      });
+      expect(lost.map((part) => [part.kind, part.message.index, forecast.fates.get(part)])).toEqual([]);
       compared += others.length;
     });
     expect(compared).toBeGreaterThan(0);

@@ -101,7 +101,8 @@ export const bedrock: MessageFormat<'bedrock'> & OwnRules<typeof RULES> & HasReq
       const blocks = run.flatMap(({ raw: { content } }) =>
         typeof content === 'string' ? bareTextBlock(content) : asArray(content),
       );
-      return [setField(run[0], ['content'], blocks), ...run.slice(1).map(drop)];
+      const carries = run.flatMap(({ parts }) => parts);
+      return [{ ...setField(run[0], ['content'], blocks), carries }, ...run.slice(1).map(drop)];
     },
   },
 };

@@ -35,5 +35,6 @@ export function join(run: readonly Message[]): Edit[] {
   const content = isPlain
     ? blocks.join('\n\n')
     : blocks.map((block) => (typeof block === 'string' ? textBlock(block) : block));
-  return [...earlier.map(drop), setField(run.at(-1), ['content'], content)];
+  const carries = run.flatMap(({ parts }) => parts);
+  return [...earlier.map(drop), { ...setField(run.at(-1), ['content'], content), carries }];
 }

@@ -39,6 +39,7 @@ export const systemNotFirst = defineRule({
 
 function hoist(all: readonly Message[], first: Message): Edit[] {
   if (all.length === 1) return [{ op: 'move-message', target: first, before: 0 }];
-  const texts = all.flatMap(({ parts }) => parts.flatMap((part) => (part.kind === 'text' ? part.text : [])));
-  return [...all.map(drop), insertMessage(0, 'system', texts.join('\n\n'))];
+  const carries = all.flatMap(({ parts }) => parts);
+  const texts = carries.flatMap((part) => (part.kind === 'text' ? part.text : []));
+  return [...all.map(drop), { ...insertMessage(0, 'system', texts.join('\n\n')), carries }];
 }

@@ -26,17 +26,14 @@ export const textBesideResult = defineRule({
       if (role === 'assistant' || parts[0]?.kind !== 'result') continue;
       const rest = parts.filter(({ kind }) => kind !== 'result');
       if (rest.length === 0) continue;
+      const carries = rest.filter(({ kind }) => kind !== 'reasoning');
       report({
         at: rest[0],
         message: 'other content shares a message with results',
         fix: () => [
           ...rest.map(drop),
           ...(alternates ? [insertMessage(index + 1, 'assistant', ASSISTANT_FILLER)] : []),
-          insertMessage(
-            index + 1,
-            'user',
-            ...rest.filter(({ kind }) => kind !== 'reasoning').map(({ raw }) => ({ raw })),
-          ),
+          { ...insertMessage(index + 1, 'user', ...carries.map(({ raw }) => ({ raw }))), carries },
         ],
       });
     }

@@ -1,18 +1,17 @@
 /** What `pack` would do to each part of a conversation. */
 
-import { originOf } from '../../../json/patch.js';
-import { textOf } from '../../../json/text.js';
 import type { Context } from '../../../model/context.js';
-import { type Edit, isPart } from '../../../model/edits.js';
+import { isPart } from '../../../model/edits.js';
+import { Lineage, type Piece, piecesOf } from '../../../model/lineage.js';
 import { isNote } from '../../../model/notes.js';
-import type { Revision } from '../../../model/revision.js';
+import type { Revision, Step } from '../../../model/revision.js';
 import type { Message, Part, Transcript } from '../../../model/transcript.js';
 import type { PackOptions } from '../../../operations/pack/options.js';
 import { pack } from '../../../operations/pack/pack.js';
-import { append, groupBy } from '../../../util/collections.js';
 import { ConvopackError } from '../../../util/errors.js';
 
 export interface Fate {
+  /** Nothing of it is left. Otherwise it stays in another form, or in part. */
   dropped: boolean;
   /** The reason of the edit, as a report gives it. */
   reason: string;
@@ -23,7 +22,7 @@ export interface Forecast {
   /** The count of what is kept. */
   tokens: number;
   /** The parts and messages that do not stay as they are. */
-  fates: ReadonlyMap<Part | Message, Fate>;
+  fates: ReadonlyMap<Piece, Fate>;
   /** The texts that `pack` adds, such as a digest. */
   notes: string[];
 }
@@ -31,7 +30,7 @@ export interface Forecast {
 /** Returns the error if `pack` would refuse the conversation. */
 export function forecastOf(input: Revision, options: Context<PackOptions>): Forecast | ConvopackError {
   try {
-    const { revision, budget, tokens } = pack(input, options);
+    const { revision, budget, tokens } = pack(input.traced(Lineage.of(input.transcript)), options);
     const known = new Set(notesIn(input.transcript));
     const notes = notesIn(revision.transcript).filter((note) => !known.has(note));
     return { budget, tokens, fates: fatesIn(revision), notes };
@@ -42,8 +41,12 @@ export function forecastOf(input: Revision, options: Context<PackOptions>): Fore
 }
 
 export function isDropped(message: Message, { fates }: Forecast): boolean {
-  const targets = message.parts.length > 0 ? message.parts : [message];
-  return targets.every((target) => fates.get(target)?.dropped);
+  return piecesOf(message).every((piece) => fates.get(piece)?.dropped);
+}
+
+export function labelOf({ dropped, reason }: Fate): string {
+  if (reason !== 'over-budget') return reason.replaceAll('-', ' ');
+  return dropped ? 'dropped' : 'partly dropped';
 }
 
 const partsOf = ({ messages }: Transcript): Part[] => messages.flatMap(({ parts }) => parts);
@@ -51,47 +54,37 @@ const partsOf = ({ messages }: Transcript): Part[] => messages.flatMap(({ parts 
 const notesIn = (transcript: Transcript): string[] =>
   partsOf(transcript).flatMap((part) => (part.kind === 'text' && isNote(part.text) ? part.text : []));
 
-/** Placing or mending a cache mark changes nothing that the model reads. */
-const changesContent = ({ op }: Edit, reason: string): boolean =>
-  op === 'replace' || (op === 'set' && !reason.endsWith('cache-mark'));
-
-/** Follows each edit back to the input. What an earlier edit inserted has no part there, and so no fate. */
-function fatesIn({ original, steps, origins }: Revision): Map<Part | Message, Fate> {
-  const messagesByRaw = groupBy(original.messages, ({ raw }): unknown => raw);
-  const partsByRaw = groupBy(partsOf(original), ({ raw }) => (typeof raw === 'object' ? raw : undefined));
-  const messagesBehind = ({ raw }: Message): Message[] => messagesByRaw.get(originOf(raw, origins)) ?? [];
-  // A result that is a stretch of text has no origin of its own once it has moved into another message.
-  const moved = new Map<string, Part[]>();
-  const partsBehind = (part: Part): Part[] => {
-    const candidates = partsByRaw.get(originOf(part.raw, origins) as object) ?? [
-      ...messagesBehind(part.message).flatMap(({ parts }) => parts),
-      ...(moved.get(nameOf(part)) ?? []),
-    ];
-    const ofKind = candidates.filter(({ kind }) => kind === part.kind);
-    return ofKind.length > 1 ? ofKind.filter((each) => nameOf(each) === nameOf(part)) : ofKind;
-  };
-
-  const fates = new Map<Part | Message, Fate>();
-  for (const { revision, edits, reason } of steps) {
-    const isInput = revision.transcript === original;
-    for (const edit of edits) {
-      const { target } = edit;
-      if (edit.op === 'move')
-        for (const part of isInput ? [edit.target] : partsBehind(edit.target)) append(moved, nameOf(part), part);
-      const dropped = edit.op === 'drop';
-      if (!target || !(dropped || (isPart(target) && changesContent(edit, edit.reason ?? reason)))) continue;
-      const parts = isPart(target) ? [target] : target.parts;
-      const messages = isPart(target) ? [] : isInput ? [target] : messagesBehind(target);
-      const fate = { dropped, reason: edit.reason ?? reason };
-      for (const each of [...messages, ...(isInput ? parts : parts.flatMap(partsBehind))]) fates.set(each, fate);
+/** A piece is dropped if nothing of it is left. The reason is that of the last edit to what held it. */
+function fatesIn(packed: Revision): Map<Piece, Fate> {
+  const fates = new Map<Piece, Fate>();
+  for (const [index, step] of packed.steps.entries()) {
+    const next = packed.steps[index + 1]?.revision ?? packed;
+    const reasons = reasonsIn(step, next.transcript);
+    const left = next.lineage?.survivors();
+    for (const piece of step.revision.lineage?.survivors() ?? []) {
+      const dropped = !left?.has(piece);
+      // A piece can also go with no edit of its own, as when the links of a session are mended.
+      if (dropped || reasons.has(piece)) fates.set(piece, { dropped, reason: reasons.get(piece) ?? step.reason });
     }
   }
   return fates;
 }
 
-/** Tells a part from the others of its kind in one message. */
-function nameOf(part: Part): string {
-  if ('id' in part && part.id) return part.id;
-  // A stretch of text takes in the line break that parts it from a new neighbour.
-  return ('text' in part ? part.text : textOf(part.raw)).trim();
+/** For each piece of the input whose content a step touches, the reason. */
+function reasonsIn({ revision, edits, reason: common }: Step, edited: Transcript): Map<Piece, string> {
+  const reasons = new Map<Piece, string>();
+  const unchanged = new Set(partsOf(edited).map(({ raw }) => raw));
+  for (const { op, target, reason = common } of edits) {
+    // Placing or mending a cache mark changes nothing that the model reads.
+    const changesContent = op === 'replace' || (op === 'set' && !reason.endsWith('cache-mark'));
+    if (!target || !(op === 'drop' || changesContent)) continue;
+    const touched = isPart(target)
+      ? [target]
+      : op === 'drop'
+        ? piecesOf(target)
+        : target.parts.filter(({ raw }) => !unchanged.has(raw));
+    for (const piece of touched)
+      for (const source of revision.lineage?.sourcesOf(piece) ?? []) reasons.set(source, reason);
+  }
+  return reasons;
 }

@@ -9,7 +9,7 @@ import { placesIn } from '../timeline/draw.js';
 import { type Entry, type Mark, roleOf, tokensOf } from '../timeline/entries.js';
 import { preview } from '../timeline/page.js';
 import type { Timeline } from '../timeline/section.js';
-import { type Forecast, isDropped } from './forecast.js';
+import { type Forecast, isDropped, labelOf } from './forecast.js';
 import { html, type Markup, type Piece } from './markup.js';
 
 /** A browser lays out only the groups of rows that are near the screen. */
@@ -120,7 +120,7 @@ export class Rows {
     const { parts } = message;
     const drawn = parts.map((part) => {
       const fate = this.forecast?.fates.get(part);
-      const label = fate && (fate.reason === 'over-budget' ? 'dropped' : fate.reason.replaceAll('-', ' '));
+      const label = fate && labelOf(fate);
       return html`
         <div class="part ${part.kind}${fate?.dropped && ' dropped'}" id="${this.ids.get(part)}" tabindex="-1">
           ${this.contentOf(part)}${label && html`<span class="fate">${label}</span>`}${this.linksOf(part)}

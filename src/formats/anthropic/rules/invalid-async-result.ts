@@ -50,13 +50,12 @@ export const invalidAsyncResult = defineRule({
 });
 
 function flatten(first: Result, updates: readonly Result[]): Edit[] {
-  const content = [first, ...updates].flatMap((result) =>
-    result.content.map((part) => (part.kind === 'text' ? part.text : part)),
-  );
+  const carries = [first, ...updates];
+  const content = carries.flatMap((result) => result.content.map((part) => (part.kind === 'text' ? part.text : part)));
   return [
     deleteField(first, [...first.path, 'status']),
     ...(updates.at(-1)?.isError ? [setField(first, [...first.path, 'is_error'], true)] : []),
-    ...(updates.length > 0 ? [{ op: 'replace', target: first, content } as const] : []),
+    ...(updates.length > 0 ? [{ op: 'replace', target: first, content, carries } as const] : []),
     ...updates.map(drop),
   ];
 }

@@ -69,5 +69,5 @@ function nextAnchor(messages: Message[], from: number): number | undefined {
 function hoist(messages: Message[], { preamble }: Transcript): Edit[] {
   const parts = [preamble, ...messages].flatMap((message) => message?.parts ?? []);
   const blocks = parts.map(({ raw }) => (typeof raw === 'string' ? textBlock(raw) : raw));
-  return [setField(undefined, ['system'], blocks), ...messages.map(drop)];
+  return [{ ...setField(undefined, ['system'], blocks), carries: parts }, ...messages.map(drop)];
 }
