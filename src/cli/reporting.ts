@@ -113,7 +113,7 @@ export class Reporting {
     for (const omission of this.channels.flatMap(({ reporter }) => reporter.omission?.() ?? []))
       say(`convopack: ${omission}`);
     if (excess) say(`convopack: ${excess}`);
-    return exitCodeOf(totals, this.failed || totals.unread > 0);
+    return exitCodeOf(totals, this.failed);
   }
 
   private write(textFor: (channel: Channel) => string | undefined): void {

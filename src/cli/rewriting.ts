@@ -73,7 +73,7 @@ export async function runRewriter<S extends RewriteSettings>(
   const [replaced, ...more] = outputs.replaced;
   if (replaced && more.length === 0 && !settings.quiet)
     await (await import('./sessions/resume.js')).sayHowToResume(replaced);
-  return failed > 0 ? 2 : exitCodeOf(totals, summary.failed || withheld + totals.unread > 0);
+  return failed > 0 ? 2 : exitCodeOf(totals, summary.failed || withheld > 0);
 }
 
 export function openOutputs(

@@ -155,9 +155,9 @@ function reportUnreadable(input: Input, error: unknown, totals: Totals): void {
 }
 
 /** A check of nothing must not pass, and neither must one that left a file out. */
-export function exitCodeOf({ conversations, unreadable, skipped }: Totals, failed: boolean): number {
+export function exitCodeOf({ conversations, unread, unreadable, skipped }: Totals, failed: boolean): number {
   if (unreadable > 0) return 2;
-  if (conversations > 0) return failed ? 1 : 0;
+  if (conversations > 0) return failed || unread > 0 ? 1 : 0;
   say(
     `convopack: no conversation was read${skipped.length > 0 ? `: ${counted(skipped.length, 'file')} held none` : ''}`,
   );

@@ -116,6 +116,17 @@ describe('in a folder', () => {
     expect(listing(join(cwd, 'out'))).toEqual(['a.jsonl']);
   });
 
+  test.each(['stats', 'show'])('%s gives what it read, and fails unless the rule is lowered', (command) => {
+    const cwd = folder({ 'c.jsonl.1': SOUND_LINE });
+    const { stdout } = run(cwd, `${command} in/a.jsonl`);
+    expect(run(cwd, `${command} in`)).toMatchObject({
+      status: 1,
+      stdout,
+      stderr: expect.stringContaining('c.jsonl.1'),
+    });
+    expect(run(cwd, `${command} --rule unread-file=warn in`)).toMatchObject({ status: 0, stdout });
+  });
+
   test('a baseline can accept one', () => {
     const cwd = folder({ 'd.yaml': CASSETTE });
     run(cwd, 'validate --baseline known --update-baseline in');

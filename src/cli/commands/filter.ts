@@ -69,7 +69,7 @@ async function run(names: string[], given: Settings): Promise<number> {
     sayUnreadFields(totals);
   }
   const { withheld, failed } = outputs.counts;
-  return failed > 0 ? 2 : exitCodeOf(totals, withheld + totals.unread > 0);
+  return failed > 0 ? 2 : exitCodeOf(totals, withheld > 0);
 }
 
 function describe({ kept, rejected, rejectedLines, reasons }: Filter): string {

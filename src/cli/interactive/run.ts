@@ -123,7 +123,7 @@ async function repairFiles(names: string[], given: RewriteSettings): Promise<num
     await sayHowToResume(file);
     sayCommand('Undo the repair with:', `convopack undo ${safe(quoted(await nameFor(file)))}`);
   }
-  return outputs.counts.failed > 0 ? 2 : exitCodeOf(totals, run.counts.left + totals.unread > 0);
+  return outputs.counts.failed > 0 ? 2 : exitCodeOf(totals, run.counts.left > 0);
 }
 
 class Run {
