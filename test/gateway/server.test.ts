@@ -158,6 +158,26 @@ describe('everything else passes through', () => {
     await expect(post(BROKEN)).rejects.toThrow(/aborted/);
   });
 
+  test('a request that the upstream has read is not sent again when a reused connection breaks', async () => {
+    await post(BROKEN);
+    upstream.answer = (_, response) => response.destroy();
+    expect((await post(BROKEN)).status).toBe(502);
+    expect(upstream.seen).toHaveLength(2);
+  });
+
+  test("an idle connection is closed before the upstream's own limit, and a slow reply is waited for", async () => {
+    const { url } = await ownGateway(['--upstream', upstream.url]);
+    const sockets = [];
+    upstream.answer = async (_, response) => {
+      if (sockets.push(response.socket) === 2) await setTimeout(1200);
+      response.setHeader('Connection', 'keep-alive').setHeader('Keep-Alive', 'timeout=2').end('{}');
+    };
+    await send(url, CHAT, { body: BROKEN });
+    expect((await send(url, CHAT, { body: BROKEN })).status).toBe(200);
+    // The server's own time-out destroys a socket, so an `end` comes from the gateway.
+    await once(sockets[1], 'end');
+  });
+
   test('a WebSocket is refused with a 426, and an offer of HTTP/2 is ignored', async () => {
     const headers = { connection: 'Upgrade', upgrade: 'websocket' };
     expect((await send(gateway.url, '/v1/responses', { method: 'GET', headers })).status).toBe(426);

@@ -8,6 +8,11 @@ import { hostAt } from '../../runtime/gateway/routes.js';
 /** These headers describe one connection, and not the message. The gateway has already answered an `expect`. */
 const HOP_BY_HOP = /^(connection|keep-alive|proxy-\w+|te|trailer|transfer-encoding|upgrade|host|expect)$/;
 const ABOUT_THE_BODY = /^content-(length|encoding)$/;
+/**
+ * An idle connection is closed after this long, or sooner if the upstream's `Keep-Alive` asks. Many servers close theirs
+ * after five seconds, and a request that is sent just then fails. A request in progress has no time limit.
+ */
+const IDLE_MS = 4000;
 
 /** The headers that go on, with their order, their case and their repeats. */
 function endToEnd({ rawHeaders, headers }: IncomingMessage, without?: RegExp): string[] {
@@ -29,17 +34,15 @@ export class Upstream {
   constructor(readonly url: URL) {
     this.host = hostAt(url);
     this.client = url.protocol === 'https:' ? https : http;
-    this.agent = new this.client.Agent({ keepAlive: true });
+    this.agent = new this.client.Agent({ keepAlive: true, timeout: IDLE_MS });
     this.prefix = url.pathname.replace(/\/+$/, '');
   }
 
-  /** Resolves once the reply's headers have come. The request ends as soon as `response`, the client's, is closed. */
-  send(
-    request: IncomingMessage,
-    response: ServerResponse,
-    payload: Payload,
-    isRepeat = false,
-  ): Promise<IncomingMessage> {
+  /**
+   * Resolves once the reply's headers have come. The request ends as soon as `response`, the client's, is closed.
+   * It is not sent again if the connection breaks, because the upstream may have read it and will bill it.
+   */
+  send(request: IncomingMessage, response: ServerResponse, payload: Payload): Promise<IncomingMessage> {
     const body = payload && ('edited' in payload ? payload.edited : payload.original);
     const dropped = payload && ('edited' in payload ? ABOUT_THE_BODY : /^content-length$/);
     const headers = ['Host', this.url.host, ...endToEnd(request, dropped)];
@@ -50,7 +53,6 @@ export class Upstream {
       if (response.destroyed) return reject(new Error('the client has gone'));
       const { hostname, port } = urlToHttpOptions(this.url);
       const { method, url = '/' } = request;
-      const agent = isRepeat ? false : this.agent;
       // With headers as a list, Node does not take the name for TLS from them.
       const servername = /[a-z]/i.test(hostname ?? '') && !hostname?.includes(':') ? (hostname ?? '') : undefined;
       const outgoing = this.client.request({
@@ -60,20 +62,10 @@ export class Upstream {
         method,
         path: this.pathOf(url),
         headers,
-        agent,
+        agent: this.agent,
       });
-      let isAnswered = false;
       response.once('close', () => response.writableFinished || outgoing.destroy());
-      outgoing.on('response', (reply) => {
-        isAnswered = true;
-        resolve(reply);
-      });
-      outgoing.on('error', (error: NodeJS.ErrnoException) => {
-        // The upstream may close an idle connection just as it is used again. It has then read nothing of the request.
-        const wasStale = outgoing.reusedSocket && /^(ECONNRESET|EPIPE)$/.test(error.code ?? '') && !isAnswered;
-        if (wasStale && body) resolve(this.send(request, response, payload, true));
-        else reject(error);
-      });
+      outgoing.on('response', resolve).on('error', reject);
       if (body) outgoing.end(body);
       else request.pipe(outgoing);
     });
