@@ -43,6 +43,8 @@ export interface Transcript extends HistoryRef {
   requiresThinking?: boolean;
   /** Faults in the links and records of a session file, which only its adapter can see. */
   faults?: SessionFault[];
+  /** The session's records of a kind that its adapter does not know. They are searched for calls, and not counted. */
+  unknownRecords?: { path: Path; value: JsonObject }[];
   /** The error that a session records as the provider's last word. */
   lastError?: RecordedError;
   /** The calls and results of subagents that wrote into this file. The client never sends them, so no message has them. */

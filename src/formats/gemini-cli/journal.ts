@@ -32,6 +32,8 @@ export class Journal {
   readonly written = new Map<unknown, JsonObject>();
   /** Each `orderIds` list, with its path. */
   readonly orders: { path: Path; ids: readonly unknown[] }[] = [];
+  /** The records that are no header, no message and no change that is known here. */
+  readonly unknown: { path: Path; value: JsonObject }[] = [];
   readonly faults: SessionFault[] = [];
 
   constructor(history: HistoryRef) {
@@ -42,6 +44,7 @@ export class Journal {
       else if (isObject(record.$patch)) this.patch(record.$patch, [...path, '$patch']);
       else if (typeof record.id === 'string') this.put(record, path);
       else if (Array.isArray(asObject(record.$set).messages)) this.replace(asObject(record.$set), [...path, '$set']);
+      else if (!isHeader(record) && !isObject(record.$set)) this.unknown.push({ path, value: record });
     });
     const fields = Object.assign({}, ...records.map((record) => record.$set ?? (isHeader(record) ? record : {})));
     if (history.list.length > 0 || isHeader(fields)) return;
@@ -59,7 +62,10 @@ export class Journal {
   private replace({ messages }: JsonObject, path: Path): void {
     this.entries.clear();
     asArray(messages).forEach((message, index) => {
-      if (isObject(message) && typeof message.id === 'string') this.put(message, [...path, 'messages', index]);
+      const value = asObject(message);
+      const at = [...path, 'messages', index];
+      if (typeof value.id === 'string') this.put(value, at);
+      else this.unknown.push({ path: at, value });
     });
   }
 

@@ -24,6 +24,8 @@ import { type Entry, Journal } from './journal.js';
 const CONTENT: Path = ['content'];
 /** The client leaves out a user message that is blank or begins like this: a command, or context that it builds afresh. */
 const UNSENT = /^\s*($|[/?]|<(session|hook)_context>)/;
+/** The types of the messages that the client shows and never sends. */
+const NOTICES: readonly unknown[] = ['info', 'warning', 'error'];
 
 const FIELDS = defineFields({
   ...PART_FIELDS,
@@ -69,6 +71,7 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
   const records = entries.map(({ record }) => record);
   const messages: Message[] = [];
   const answered = new Set<unknown>();
+  const unknownRecords = [...journal.unknown];
   entries.forEach(({ record, copies }, index) => {
     const message = newMessage(
       messages.length,
@@ -80,6 +83,7 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
       answered.clear();
       readReply(message, new Set(responsesAfter(records, index).map((part) => responseIn(part)?.id || undefined)));
     } else if (record.type === 'user') readUser(message, answered);
+    else if (!NOTICES.includes(record.type)) unknownRecords.push({ path: message.path, value: record });
     if (record.type === 'gemini' || message.parts.length > 0) addMessage(messages, message, FIELDS);
   });
   return {
@@ -91,6 +95,7 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
     loggedContext: () => loggedContextIn(messages),
     lastError: lastErrorIn(entries),
     faults: journal.faults,
+    unknownRecords,
     usage: () => [...journal.written.values()].flatMap(usageOf),
   };
 }

@@ -16,7 +16,7 @@ import type {
   Transcript,
   Usage,
 } from '../../model/transcript.js';
-import { getOrCreate } from '../../util/collections.js';
+import { getOrCreate, lazy } from '../../util/collections.js';
 import { readBlock, readContent, readOutput, textBlock, textPart } from '../kit/content.js';
 import { BLOCK_FIELDS, defineFields } from '../kit/fields.js';
 import { idOf, newMessage } from '../kit/messages.js';
@@ -75,8 +75,23 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     loggedContext: () => loggedContextIn(messages, compaction),
     lastError: lastErrorIn(records, slots),
     faults: [...faults, ...messages.flatMap(loneReasoning)],
+    unknownRecords: unknownRecordsIn(records, slots),
     usage: () => usageIn(records),
   };
+}
+
+const KNOWN_TYPES =
+  /^(session(_info)?|compaction|context_edit|branch_summary|custom(_message)?|(model|thinking_level)_change|label|usage)$/;
+
+const isKnown = (record: JsonObject): boolean =>
+  record.type === 'message' ? replyOf(record).role !== undefined : KNOWN_TYPES.test(textOf(record.type));
+
+/** An entry with no link is on no other branch, so it may belong to the live one. */
+function unknownRecordsIn(records: readonly JsonObject[], slots: readonly number[]): Transcript['unknownRecords'] {
+  const live = lazy(() => new Set(slots));
+  return records.flatMap((value, slot) =>
+    !isKnown(value) && (!('parentId' in value) || live().has(slot)) ? { path: [slot], value } : [],
+  );
 }
 
 const views = new WeakMap<JsonObject, JsonObject>();

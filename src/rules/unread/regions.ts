@@ -40,20 +40,24 @@ export const mayCall = (role: Role): boolean => role === 'assistant' || role ===
 /** A key or a type from a log, made safe to stand in a finding. */
 export const quoted = (key: string): string => `\`${label(key)}\``;
 
-/** A session's adapter knows its client's records, and skips only bookkeeping and other branches. */
+/** A session's adapter skips bookkeeping and other branches, and lists the records that it does not know. */
 export function hasMoreThanMessages(transcript: Transcript): boolean {
-  return transcript.format.kind === 'messages' && (transcript.inner.length > 0 || hasOtherEntries(transcript));
+  const { format, inner, unknownRecords = [] } = transcript;
+  return format.kind === 'messages' ? inner.length > 0 || hasOtherEntries(transcript) : unknownRecords.length > 0;
 }
 
 export function regionsOf(transcript: Transcript): Region[] {
-  const { root, list, inner, messages } = transcript;
+  const { format, root, list, inner, messages, unknownRecords = [] } = transcript;
   const regions: Region[] = [];
   const entries = asArray(valueAt(root, list));
-  const hasOthers = hasMoreThanMessages(transcript);
+  const hasOthers = format.kind === 'messages' && hasMoreThanMessages(transcript);
   const slotOf = (message: Message): number => (hasOthers ? Number(message.path[list.length]) : message.index);
   for (const message of messages) {
     if (message.unread && !message.injected) regions.push(...regionsIn(message, slotOf(message)));
   }
+  unknownRecords.forEach(({ path, value }, index) => {
+    regions.push({ slot: messages.length + index, role: 'other', path, value, isWhole: true });
+  });
   if (!hasOthers) return regions;
   const bySlot = new Map(messages.map((message) => [slotOf(message), message]));
   entries.forEach((entry, slot) => {
