@@ -4,7 +4,17 @@ import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
 import { pack, stats } from '../../src/api/index.js';
 import { convopack, jsonl, scratch } from '../cli.js';
-import { claude, claudeSession, codex, codexSession, pi, piSession, words } from '../sessions/build.js';
+import {
+  claude,
+  claudeSession,
+  codex,
+  codexSession,
+  gemini,
+  geminiSession,
+  pi,
+  piSession,
+  words,
+} from '../sessions/build.js';
 import { noSharedData, shared } from '../shared.js';
 
 /** A million tokens cost $1 as input, $10 as output, $0.10 from the cache and $1.25 into it. */
@@ -42,6 +52,26 @@ describe('a response', () => {
     expect(costOf(session('s', reply('a', MILLION, { costUSD: 7 }))).total).toBe(7);
     const usage = { input: 100, output: 5, cost: { total: 0.25 } };
     expect(costOf(piSession(pi.prompt('Hi.'), pi.say('Hello.', { usage }))).total).toBe(0.25);
+  });
+
+  test('costs the same if its figures are written as strings', () => {
+    const usage = { input_tokens: '1000000', output_tokens: '2e6', cache_read_input_tokens: '' };
+    expect(costOf(session('s', reply('a', usage))).total).toBe(21);
+    const quoted = (log) =>
+      JSON.parse(JSON.stringify(log).replace(/("\w*(?:tokens|input|output|cached|thoughts)":)(\d+)/gi, '$1"$2"'));
+    for (const log of [
+      piSession(pi.prompt('Hi.'), pi.say('Hello.')),
+      codexSession(codex.prompt('Hi.'), codex.count(100)),
+      geminiSession(gemini.prompt('u', 'Hi.'), gemini.say('a', 'Hello.')),
+    ]) {
+      expect(quoted(log)).not.toEqual(log);
+      expect(stats(quoted(log))).toEqual(stats(log));
+    }
+  });
+
+  test('that is logged several times costs what its fullest copy does, wherever that stands', () => {
+    const copies = (...sizes) => sizes.map((size, index) => reply('a', { output_tokens: size }, { uuid: `r${index}` }));
+    expect(costOf(session('s', ...copies(1, 1e6, 5))).total).toBe(10);
   });
 
   test('of a model with no price is named, and is not free', () => {

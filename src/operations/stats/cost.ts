@@ -30,16 +30,16 @@ export function costOf(usages: readonly Usage[], { models }: Pick<ReadOptions, '
   return { cost: total && Number(total.toFixed(10)), unpriced: [...unpriced].sort() };
 }
 
-export const tokensIn = ({ input, output, cacheRead, cacheWrite }: Usage): number =>
-  input + output + cacheRead + cacheWrite;
+const tokensIn = ({ input, output, cacheRead, cacheWrite }: Usage): number => input + output + cacheRead + cacheWrite;
 
-/** A client logs a response while it streams in, so of several copies the one with the most tokens was billed. */
+/** A client logs a response while it streams in, so the copy with more tokens was billed. A tie goes to `preferred`. */
+export const fullerOf = (preferred: Usage, other: Usage): Usage =>
+  tokensIn(other) > tokensIn(preferred) ? other : preferred;
+
+/** Returns the fullest copy of each response. */
 export function distinct(usages: readonly Usage[]): Iterable<Usage> {
   const fullest = new Map<string, Usage>();
-  for (const usage of usages) {
-    const known = fullest.get(usage.response);
-    if (!known || tokensIn(usage) >= tokensIn(known)) fullest.set(usage.response, usage);
-  }
+  for (const usage of usages) fullest.set(usage.response, fullerOf(usage, fullest.get(usage.response) ?? usage));
   return fullest.values();
 }
 

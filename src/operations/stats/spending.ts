@@ -4,7 +4,7 @@ import type { ReadOptions } from '../../model/context.js';
 import type { Revision } from '../../model/revision.js';
 import type { Usage } from '../../model/transcript.js';
 import { groupBy, sum } from '../../util/collections.js';
-import { type Cost, costOf, distinct, tokensIn } from './cost.js';
+import { type Cost, costOf, distinct, fullerOf } from './cost.js';
 
 /** A billed response, and the log that it is charged to. */
 export interface Charge {
@@ -53,8 +53,7 @@ export function addCharge(charges: Map<string, Charge>, charge: Charge): void {
   const known = charges.get(charge.usage.response) ?? charge;
   const [first, second] = charge.log.end < known.log.end ? [charge, known] : [known, charge];
   // A copy may carry the time at which it was made.
-  const usage =
-    tokensIn(second.usage) > tokensIn(first.usage) ? { ...second.usage, time: first.usage.time } : first.usage;
+  const usage = { ...fullerOf(first.usage, second.usage), time: first.usage.time };
   charges.set(usage.response, { usage, log: first.log });
 }
 

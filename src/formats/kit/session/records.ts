@@ -27,7 +27,14 @@ export function recordsOf(history: HistoryRef): JsonObject[] {
 }
 
 export const slotOf = ({ path }: Message): number => Number(path[0]);
-export const numberIn = (value: unknown): number => (Number.isFinite(value) ? (value as number) : 0);
+
+const DECIMAL = /^\d+(\.\d+)?(e[+-]?\d+)?$/i;
+
+/** Returns 0 for what is no number. Clients log usage as it came, and some hosts write its figures as strings. */
+export function numberIn(value: unknown): number {
+  const number = typeof value === 'string' && DECIMAL.test(value) ? Number(value) : value;
+  return Number.isFinite(number) ? (number as number) : 0;
+}
 
 /** Returns the edit that appends a record. It sets the whole list, because bookkeeping has no message to follow. */
 export function appendRecord({ root }: Pick<HistoryRef, 'root'>, record: JsonObject): Edit {
