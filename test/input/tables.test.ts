@@ -3,8 +3,9 @@ import { join } from 'node:path';
 import { Zstd } from '@hpcc-js/wasm-zstd';
 import { decompress } from 'fzstd';
 import { parquetWriteBuffer } from 'hyparquet-writer';
-import { describe, expect, test } from 'vitest';
+import { describe, expect, test, vi } from 'vitest';
 import { pack, repair, stats, validate } from '../../dist/index.js';
+import { keepingPages } from '../../src/node/read/parquet-pages.js';
 import { convopack, fixture, parseLines, scratch } from '../cli.js';
 import { BROKEN_LINE, LARGE, listing, read, SOUND_LINE, STUB, shell } from '../writing/logs.js';
 
@@ -35,6 +36,13 @@ describe('Parquet', () => {
     // After the size of a block, 128, the number of its parts becomes -2.
     input.write('feffffff0f', input.indexOf('800104', 0, 'hex') + 2, 'hex');
     expect(convopack(['validate'], { input })).toMatchObject({ status: 2, stderr: expect.stringContaining('corrupt') });
+  });
+
+  test('a page that is checked is decompressed once, and is not taken for another of its size', () => {
+    const inflate = vi.fn((stored) => stored.map((byte) => byte + 1));
+    const { GZIP } = keepingPages({ GZIP: inflate });
+    const pages = [1, 1, 5, 7, 7].map((byte) => GZIP(Uint8Array.of(byte), 1)[0]);
+    expect([pages, inflate.mock.calls.length]).toEqual([[2, 2, 6, 8, 8], 3]);
   });
 
   test.each(['-w', '-o a', '-o b.parquet'])('%s is refused', (flags) => {

@@ -12,6 +12,7 @@ import { getMaxDefinitionLevel, getMaxRepetitionLevel, getSchemaPath } from 'hyp
 import { readVarInt } from 'hyparquet/src/thrift.js';
 
 type PageHeader = ReturnType<typeof parquetHeader>;
+type Inflate = (page: Uint8Array, size: number) => Uint8Array;
 
 /** A writer may pad the last run of a page with so many values. */
 const RUN_PADDING = 1024;
@@ -27,6 +28,28 @@ function ensure(holds: boolean): void {
 
 const isCount = (count: number, most: number): boolean => Number.isInteger(count) && count >= 0 && count <= most;
 
+/**
+ * Keeps each decompressed page until it is asked for again, so that the check and hyparquet share the work. hyparquet
+ * reads its own copy of the file, so a page is found by its sizes and then compared.
+ */
+export function keepingPages(compressors: Compressors): Compressors {
+  const keeping = (inflate: Inflate): Inflate => {
+    const kept = new Map<string, { stored: Uint8Array; page: Uint8Array }>();
+    return (stored, size) => {
+      const key = `${stored.length} ${size}`;
+      const known = kept.get(key);
+      if (known && Buffer.compare(known.stored, stored) === 0) {
+        kept.delete(key);
+        return known.page;
+      }
+      const page = inflate(stored, size);
+      kept.set(key, { stored, page });
+      return page;
+    };
+  };
+  return Object.fromEntries(Object.entries(compressors).map(([codec, inflate]) => [codec, keeping(inflate)]));
+}
+
 /** Throws if a page is damaged. `claim` hears of the size of each page before that is decompressed. */
 export function checkPages(
   bytes: Uint8Array,
@@ -37,7 +60,7 @@ export function checkPages(
 ): void {
   const path = getSchemaPath(schema, column.path_in_schema);
   const levels = [getMaxRepetitionLevel(path), getMaxDefinitionLevel(path)];
-  const inflate = (page: Uint8Array, size: number): Uint8Array => decompressPage(page, size, column.codec, compressors);
+  const inflate: Inflate = (page, size) => decompressPage(page, size, column.codec, compressors);
   let left = Number(column.num_values);
   for (const reader = readerOf(bytes); reader.offset < bytes.length - 1; ) {
     const header = parquetHeader(reader);
@@ -67,7 +90,7 @@ function checkData(
   { type, uncompressed_page_size: size, data_page_header: first, data_page_header_v2: second }: PageHeader,
   count: number,
   levels: readonly number[],
-  inflate: (page: Uint8Array, size: number) => Uint8Array,
+  inflate: Inflate,
   column: ColumnMetaData,
 ): void {
   const v2 = type === 'DATA_PAGE' ? undefined : second;

@@ -31,7 +31,7 @@ export async function* parquetLines(
   path: string | undefined,
   onRead: (bytes: number) => void,
 ): ByteStream {
-  const [{ parquetMetadataAsync, parquetReadObjects }, { checkPages }] = await Promise.all([
+  const [{ parquetMetadataAsync, parquetReadObjects }, { checkPages, keepingPages }] = await Promise.all([
     import('hyparquet'),
     import('./parquet-pages.js'),
   ]);
@@ -39,14 +39,15 @@ export async function* parquetLines(
   const file = isOnDisk ? await onDisk(source, path) : await held(source);
   try {
     const metadata = await parquetMetadataAsync(file);
-    const compressors = await compressorsFor(metadata.row_groups);
-    const options = { file, metadata, compressors, parsers: TIME_PARSERS, utf8: false };
+    const decoders = await compressorsFor(metadata.row_groups);
+    const options = { file, metadata, parsers: TIME_PARSERS, utf8: false };
     const [claimPages, claimValues, claimText] = [growthOf(file), growthOf(file), growthOf(file)];
     let rowStart = 0;
     for (const group of metadata.row_groups) {
       const columns = group.columns.flatMap(({ meta_data: column }) => column ?? []);
       const values = Math.abs(Number(group.num_rows)) + sum(columns, (column) => Math.abs(Number(column.num_values)));
       claimValues(values * BYTES_PER_VALUE);
+      const compressors = keepingPages(decoders);
       let need = values * HEAP_PER_VALUE;
       for (const column of group.num_rows > 0 ? columns : []) {
         const start = Number(column.dictionary_page_offset || column.data_page_offset);
@@ -59,7 +60,7 @@ export async function* parquetLines(
         });
       }
       const rowEnd = rowStart + Number(group.num_rows);
-      const rows = rowEnd > rowStart ? await parquetReadObjects({ ...options, rowStart, rowEnd }) : [];
+      const rows = rowEnd > rowStart ? await parquetReadObjects({ ...options, compressors, rowStart, rowEnd }) : [];
       if (rows.length !== rowEnd - rowStart) throw new Error('rows are missing');
       rowStart = rowEnd;
       let lines = '';
