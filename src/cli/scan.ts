@@ -7,7 +7,7 @@ import type { Context } from '../model/context.js';
 import type { Finding } from '../model/rule.js';
 import { listed } from '../model/unread.js';
 import { loadExtras } from '../node/extras.js';
-import { heapWatcher } from '../node/heap.js';
+import { heapWatcher, sparingMemory } from '../node/heap.js';
 import { findInputs, type Input, isRead } from '../node/inputs.js';
 import { systemCauseOf } from '../node/output.js';
 import { decode, type FileEncoding, maxHeldBytes, seemsToBeLog } from '../node/read/decode.js';
@@ -101,7 +101,8 @@ export async function scan<S extends CommonSettings, R extends Outcome>(
         const { reply } = await pool.submit(chunk);
         sequence.add(async () => {
           const ready = await reply;
-          await progress.aside(() => deliver(ready, source.stored));
+          // Some outcomes are drawn while they are printed.
+          await sparingMemory(chunk.bytes, () => progress.aside(() => deliver(ready, source.stored)));
         }, size);
         // Reads and writes block, so without this neither a worker's reply nor a Ctrl-C would be heard.
         await new Promise(setImmediate);

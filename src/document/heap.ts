@@ -50,17 +50,30 @@ export function censusOf(bytes: Uint8Array): Census {
   return census;
 }
 
+/** What each byte adds to four counts that share one integer, eight bits each. That sum stays in a register. */
+const TALLIES = new Int32Array(256).fill(1 << 24, 0x80);
+TALLIES[0x7b] = TALLIES[0x5b] = 1;
+TALLIES[0x2c] = 1 << 8;
+TALLIES[LF] = 1 << 16;
+const MAX_TALLY = 255;
+
+function tallyOf(bytes: Uint8Array, start: number, end: number): number {
+  let tally = 0;
+  for (let at = start; at < end; at++) tally = (tally + (TALLIES[bytes[at] as number] as number)) | 0;
+  return tally;
+}
+
 /** Brackets and commas inside strings count too, since a string may hold JSON that is parsed in its turn. */
 function takeCensus(bytes: Uint8Array): Census {
-  const counts = new Uint32Array(256);
-  for (let at = 0; at < bytes.length; at++) (counts[bytes[at] as number] as number)++;
-  const count = (character: string): number => counts[character.charCodeAt(0)] as number;
-  return {
-    containers: count('{') + count('['),
-    members: count(','),
-    lines: counts[LF] as number,
-    isWide: counts.subarray(0x80).some(Boolean),
-  };
+  const census = { containers: 0, members: 0, lines: 0, isWide: false };
+  for (let start = 0; start < bytes.length; start += MAX_TALLY) {
+    const tally = tallyOf(bytes, start, Math.min(start + MAX_TALLY, bytes.length));
+    census.containers += tally & 0xff;
+    census.members += (tally >> 8) & 0xff;
+    census.lines += (tally >> 16) & 0xff;
+    census.isWide ||= tally >> 24 !== 0;
+  }
+  return census;
 }
 
 export function fitsHeap(bytes: Uint8Array, cost: Cost): boolean {

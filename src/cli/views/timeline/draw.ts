@@ -4,12 +4,11 @@ import { codec } from '../../../document/bytes.js';
 import type { TokenCounter } from '../../../model/counter.js';
 import type { Revision } from '../../../model/revision.js';
 import type { Message, Part } from '../../../model/transcript.js';
-import { lazy } from '../../../util/collections.js';
 import { counted } from '../../terminal.js';
 import { aside, captionOf } from './captions.js';
 import { type Entry, type Mark, roleOf, tokensOf } from './entries.js';
 import { type Look, type Margin, Page } from './page.js';
-import { ALONE, type Joint, railOf } from './rail.js';
+import { ALONE, type Joint, Rail } from './rail.js';
 
 export interface Scene {
   /** Absent where a line holds nothing but damage. */
@@ -35,8 +34,11 @@ export function drawInBatches(scene: Scene, look: Look): Generator<string[]> {
 
 /** Whether the messages are all on one line, so that a line number does not tell them apart. */
 export function sharesLine(entries: readonly Entry[]): boolean {
-  const messages = entries.filter(({ message }) => message);
-  return messages.length > 1 && messages.every(({ line }) => line === messages[0]?.line);
+  const first = entries.find(({ message }) => message);
+  return (
+    entries.every(({ line, message }) => !message || line === first?.line) &&
+    entries.some((entry) => entry.message && entry !== first)
+  );
 }
 
 /** Returns a function that gives an entry's line, and also its index where the messages share one line. */
@@ -48,7 +50,7 @@ export function placesIn(entries: readonly Entry[]): (entry: Entry) => string {
 class Drawing {
   private readonly page: Page;
   private readonly placeOf: (entry: Entry) => string;
-  private readonly rail = lazy(() => this.scene.conversation && railOf(this.scene.conversation.revision));
+  private rail?: Rail;
 
   constructor(
     private readonly scene: Scene,
@@ -110,24 +112,25 @@ class Drawing {
     if (parts.length === 0) this.page.add(margin, aside('', '(no content)'));
     const isSound = entry.marks.length === 0;
     let { line } = entry;
-    let joint: Joint = { first: '', rest: '' };
-    for (const part of parts) {
+    this.rail ??= new Rail(revision);
+    const joints = this.rail.jointsOf(message);
+    parts.forEach((part, index) => {
       const own = margin.place ? line : (revision.positionOf(part).line ?? line);
       if (own !== line) [margin, line] = [{ place: String(own) }, own];
-      joint = this.rail()?.get(part) ?? joint;
+      const joint = joints[index] as Joint;
       const marks = isSound ? entry.marks : entry.marks.filter(({ at }) => at === part);
       const first = joint.first && (joint.first === ALONE && marks.length > 0 ? paint.red : paint.cyan)(joint.first);
-      const rest = this.paintRail(joint);
+      const rest = this.paintRail(joint.rest);
       this.page.add(margin, captionOf(part, joint.tie, full), first, rest);
       if (!isSound) this.drawMarks(marks, rest);
       margin = NO_MARGIN;
-    }
+    });
     if (isSound) return;
     const ofMessage = entry.marks.filter(({ at }) => !parts.includes(at as Part));
-    this.drawMarks(ofMessage, this.paintRail(joint));
+    this.drawMarks(ofMessage, this.paintRail(joints.at(-1)?.rest ?? ''));
   }
 
-  private paintRail({ rest }: Joint): string {
+  private paintRail(rest: string): string {
     return rest.trim() ? this.look.paint.cyan(rest) : rest;
   }
 

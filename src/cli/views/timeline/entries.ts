@@ -7,7 +7,7 @@ import { isPart, messageOf } from '../../../model/edits.js';
 import type { Revision } from '../../../model/revision.js';
 import type { Finding } from '../../../model/rule.js';
 import { allMessages, type Message, type Part, type Role } from '../../../model/transcript.js';
-import { append, binarySearchMax, groupBy } from '../../../util/collections.js';
+import { append, binarySearchMax, groupBy, withItem } from '../../../util/collections.js';
 
 /** A fault, with what it is drawn under. */
 export interface Mark {
@@ -23,7 +23,7 @@ export interface Mark {
 export interface Entry {
   line: number;
   message?: Message;
-  marks: Mark[];
+  marks: readonly Mark[];
   /** A line that the user asked for, and that holds no message of the conversation. */
   outside?: Line;
   /** The message's count, once `tokensOf` has been asked for it. */
@@ -43,21 +43,24 @@ export function roleOf({ role, injected, parts }: Message): Role | 'context' {
   return injected ? 'context' : role;
 }
 
+const NO_MARKS: readonly Mark[] = [];
+
 export function entriesOf(revision: Revision | undefined, marks: readonly Mark[]): Entry[] {
   const entries: Entry[] = (revision ? allMessages(revision.transcript) : []).map((message) => ({
     line: revision?.positionOf(message.index < 0 ? message.parts[0] : message).line ?? 1,
     message,
-    marks: [],
+    marks: NO_MARKS,
     tokens: undefined,
   }));
-  if (marks.length === 0) return entries;
-  const byMessage = new Map(entries.map((entry) => [entry.message, entry]));
+  const offset = revision?.transcript.preamble ? 1 : 0;
   const loose = new Map<number, Mark[]>();
   for (const mark of marks) {
-    const entry = byMessage.get(mark.at && messageOf(mark.at));
-    if (entry) entry.marks.push(mark);
+    const message = mark.at && messageOf(mark.at);
+    const entry = message && entries[message.index + offset];
+    if (entry && entry.message === message) entry.marks = withItem(entry.marks, mark);
     else append(loose, mark.finding.line ?? 1, mark);
   }
+  if (loose.size === 0) return entries;
   return withLoose(
     entries,
     [...loose].map(([line, marks]) => ({ line, marks })),

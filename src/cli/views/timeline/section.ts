@@ -72,7 +72,7 @@ export function* textsOf(timeline: Timeline, look: Look): Generator<string> {
 }
 
 export function damageOn(section: Section, options: Context): Mark[] {
-  const damaged = new Map(section.lines.flatMap((line) => (line.faults.length > 0 ? [[line.number, line]] : [])));
+  const damaged = new Map(section.lines.filter(({ faults }) => faults.length > 0).map((line) => [line.number, line]));
   return fileFindingsOf(section, options).map((finding) => ({ finding, damaged: damaged.get(finding.line ?? 0) }));
 }
 
