@@ -10,6 +10,7 @@ import { createContext } from '../../src/context.js';
 import { convopack, jsonl, scratch } from '../cli.js';
 import { inTerminal, noTerminal } from '../interactive/terminal.js';
 import { DIALECTS, SESSIONS, samples } from '../promises/generate/samples.js';
+import { repairChoices } from '../promises/library/choices.js';
 import { forAll, sometimes } from '../promises/support.js';
 
 const chat = Array.from({ length: 20 }, (_, index) => ({
@@ -148,13 +149,18 @@ describe('-b', () => {
   });
 
   const secretsIn = (text) => text.match(/SECRET\w+/g) ?? [];
-  const choices = fc.record({ strategy: sometimes('first-fit', 'importance'), clearResults: sometimes(0) });
+  const choices = fc.record({
+    strategy: sometimes('first-fit', 'importance'),
+    clearResults: sometimes(0),
+    target: repairChoices.target,
+    model: repairChoices.model,
+  });
 
   test.each([...DIALECTS, ...SESSIONS])('%s: a part is marked as dropped only if its words are gone', (_, dialect) => {
     let compared = 0;
     forAll(5, samples(dialect), choices, fc.integer({ min: 50, max: 95 }), ({ input, listIn }, chosen, percent) => {
       const options = { ...chosen, budget: Math.ceil((stats(input).tokens * percent) / 100) };
-      const { revision } = open(input, {});
+      const { revision } = open(input, options);
       const forecast = forecastOf(revision, createContext(options));
       if (forecast instanceof Error) return void expect(() => pack(input, options)).toThrow(forecast.message);
       // A session stores more than its client sends.

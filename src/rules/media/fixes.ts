@@ -28,7 +28,8 @@ export function replaceMedia(refused: readonly Refused[]): Edit[] {
     const texts = new Map<Part, string>(held.map((each) => [each.media, replacementOf(each)]));
     if (holder.kind === 'result')
       return [{ op: 'replace', target: holder, content: holder.content.map((part) => texts.get(part) ?? part) }];
-    return [drop(holder), { op: 'insert', target: holder, role: holder.message.role, content: [...texts.values()] }];
+    const content = [...texts.values()];
+    return [drop(holder), { op: 'insert', target: holder, role: holder.message.role, content, carries: [holder] }];
   });
 }
 
