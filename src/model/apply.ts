@@ -47,6 +47,14 @@ export function applyEdits(revision: Paired, edits: readonly Edit[], origins: Or
   return patch(root, applier.rootChanges, origins);
 }
 
+/** The messages that these edits would remove, because they are dropped or all their parts leave. */
+export function messagesRemovedBy(revision: Paired, edits: readonly Edit[]): Message[] {
+  const applier = new EditApplier(revision.transcript, revision, undefined);
+  for (const edit of edits) applier.take(edit);
+  const staying = new Set(applier.sequence(new Map()).map(({ source }) => source));
+  return revision.transcript.messages.filter((message) => !staying.has(message));
+}
+
 /** Puts edited messages back into the list they came from. Entries that are not messages stay where they are. */
 export function storeList(transcript: Transcript, sequence: readonly Placed[], origins: Origins): unknown {
   const { root, list, inner, messages } = transcript;

@@ -102,7 +102,7 @@ export function unreadTextOf({ unread = [] }: Message): { name: string; text: st
 }
 
 /** A field's path without its indexes, or a block's type. Both are structure, so they may be shown. */
-function unreadName({ path, value, isPart }: Unread): string {
+export function unreadName({ path, value, isPart }: Unread): string {
   const field = path
     .filter((key) => typeof key === 'string')
     .map(label)

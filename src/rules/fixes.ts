@@ -2,8 +2,9 @@
 
 import { parseExact } from '../json/text.js';
 import { isObject, isPresent, type JsonObject } from '../json/value.js';
+import { messagesRemovedBy } from '../model/apply.js';
 import type { RepairOptions } from '../model/context.js';
-import { drop, type Edit, insertMessage, isPart, messageOf, type NewContent } from '../model/edits.js';
+import { deleteField, drop, type Edit, insertMessage, isPart, messageOf, type NewContent } from '../model/edits.js';
 import {
   contentText,
   fence,
@@ -17,8 +18,11 @@ import {
 } from '../model/notes.js';
 import type { Revision } from '../model/revision.js';
 import type { Fault } from '../model/rule.js';
-import type { Call, Content, Message, Part, Result, Transcript } from '../model/transcript.js';
+import type { Call, Content, Message, Part, Result, Transcript, Unread } from '../model/transcript.js';
 import { textIn, unreadTextOf } from '../model/unread.js';
+
+/** The reason for deleting an unread field whose message a fix removes. */
+export const UNREAD_FIELD = 'unread-field';
 
 export const answer = (call: Call, text: string = STUB): Edit => ({ op: 'answer', target: call, text });
 
@@ -54,11 +58,27 @@ export function runEnds({ messages }: Transcript): Map<Part, Part> {
 
 /** The text in the unread fields that would go if this part or message did. */
 export function unreadTextsIn(target: Part | Message): string[] {
-  const within = isPart(target) ? target.path : [];
-  const fields = (messageOf(target).unread ?? []).filter(({ path }) =>
-    within.every((key, index) => path[index] === key),
-  );
+  const fields = (messageOf(target).unread ?? []).filter((field) => !isPart(target) || liesIn(field, target));
   return fields.map(textIn).filter(Boolean);
+}
+
+const liesIn = ({ path }: Unread, part: Part): boolean => part.path.every((key, index) => path[index] === key);
+
+/**
+ * A message goes when its last part does, and takes its unread fields along. Returns an edit for each of those that
+ * holds text, so that the loss is reported. A field within a block shares the fate of that block.
+ */
+export function lostFields(revision: Revision, edits: readonly Edit[]): Edit[] {
+  const mayLose = (edit: Edit): boolean =>
+    (edit.op === 'drop' || edit.op === 'move') && unreadTextOf(messageOf(edit.target)).length > 0;
+  if (!edits.some(mayLose)) return [];
+  const carried = new Set(edits.flatMap(({ carries = [] }) => carries));
+  return messagesRemovedBy(revision, edits).flatMap((message) => {
+    const holders = message.parts.filter((part) => part.path.length > 0 || carried.has(part));
+    return (message.unread ?? [])
+      .filter((field) => !field.isPart && textIn(field) && !holders.some((part) => liesIn(field, part)))
+      .map(({ path }) => ({ ...deleteField(message, path), reason: UNREAD_FIELD }));
+  });
 }
 
 /** Turns a result, with any unread text on it, into user content that is fenced and labelled, after the run that it lies in. */

@@ -1,6 +1,9 @@
 import type { Context } from '../model/context.js';
+import type { Edit } from '../model/edits.js';
 import { isGuess, staleReasoning } from '../model/reasoning.js';
 import type { Revision } from '../model/revision.js';
+import { listed, unreadName } from '../model/unread.js';
+import { lostFields, UNREAD_FIELD } from './fixes.js';
 import { fails, type RatedFault, runRules } from './validate.js';
 
 export interface Repaired {
@@ -42,9 +45,15 @@ function passOver(
   if (isLast) return { revision, faults };
   const check = faults.find(wanted)?.check;
   const edits = check ? faults.flatMap((fault) => (fault.check === check && wanted(fault) && fault.fix?.()) || []) : [];
-  if (check && edits.length > 0) return revision.apply(edits, check.rule.name);
+  if (check && edits.length > 0) return applyFix(revision, edits, check.rule.name);
   const next = check ? revision : stripStaleReasoning(revision, options);
   return next === revision ? { revision, faults } : next;
+}
+
+/** Applies the edits of a repair, and lists with them the unread fields that they cost. */
+export function applyFix(revision: Revision, edits: readonly Edit[], reason: string): Revision {
+  const lost = lostFields(revision, edits);
+  return revision.apply(lost.length > 0 ? edits.concat(lost) : edits, reason);
 }
 
 /** `original` is what the reasoning was signed for, if the input had been edited before it was read. */
@@ -52,18 +61,30 @@ export function stripStaleReasoning(revision: Revision, options: Context, origin
   const { transcript } = revision;
   if (transcript === original && options.thinking !== 'strip-all') return revision;
   const model = options.modelFor(revision.transcript);
-  return revision.apply(
+  return applyFix(
+    revision,
     staleReasoning({ original, transcript }, model, options.thinking, options.soundReasoning),
     'stale-reasoning',
   );
 }
 
+const THINKING_GUESSED =
+  'signed thinking was removed from an open tool loop: newer Claude models need that after an edit, and older ones may refuse it. Name the model with --model, or choose with --thinking strip|keep';
+
 /** Returns what the user should know about the edits, beyond the list of them. */
 export function warningsOf(revision: Revision, options: Context): string[] {
   if (revision.steps.length === 0) return [];
   const model = options.modelFor(revision.transcript);
-  if (!isGuess(revision, model, options.thinking)) return [];
-  return [
-    'signed thinking was removed from an open tool loop: newer Claude models need that after an edit, and older ones may refuse it. Name the model with --model, or choose with --thinking strip|keep',
-  ];
+  const warnings = isGuess(revision, model, options.thinking) ? [THINKING_GUESSED] : [];
+  const lost = new Set<string>();
+  for (const { edits } of revision.steps) {
+    for (const edit of edits)
+      if (edit.op === 'delete' && edit.reason === UNREAD_FIELD)
+        lost.add(unreadName({ path: edit.path, value: undefined }));
+  }
+  if (lost.size > 0)
+    warnings.push(
+      `a repair emptied a message and removed it, with text in fields that convopack does not read: ${listed([...lost])}. The edits with the reason ${UNREAD_FIELD} say where`,
+    );
+  return warnings;
 }

@@ -16,7 +16,7 @@ import type { Revision } from '../../model/revision.js';
 import type { Finding } from '../../model/rule.js';
 import { repair } from '../../operations/repair.js';
 import { recordedError } from '../../rules/recorded-error.js';
-import { stripStaleReasoning, wantsRepair, warningsOf } from '../../rules/repair.js';
+import { applyFix, stripStaleReasoning, wantsRepair, warningsOf } from '../../rules/repair.js';
 import { fails, findingOf, findingsOf, type RatedFault, runRules } from '../../rules/validate.js';
 import { binarySearchMax, groupBy } from '../../util/collections.js';
 import type { RewriteSettings } from '../rewriting.js';
@@ -167,7 +167,7 @@ class SectionWalk {
         met.add(fault.key);
         for (const edit of yield* this.decide(fault, revision, edits)) edits.push(edit);
       }
-      revision = revision.apply(edits, first.finding.rule);
+      revision = applyFix(revision, edits, first.finding.rule);
     }
   }
 
