@@ -40,6 +40,7 @@ function table(records, pick) {
     { name: 'id', type: 'INT32', data: rows, encoding: pick(['PLAIN', 'DELTA_BINARY_PACKED']) },
     { name: 'done', type: 'BOOLEAN', data: rows.map((row) => row % 3 === 0), encoding: pick(['PLAIN', 'RLE']) },
     { name: 'messages', type: 'STRING', data: rows.map((row) => (row === 5 ? null : history)), encoding },
+    { name: 'meta', type: 'JSON', data: rows.map((row) => (row === 7 ? null : { row, tags: ['a'] })) },
   ];
   const compressors = compress && { [codec]: compress };
   return Buffer.from(parquetWriteBuffer({ columnData, codec, compressors, rowGroupSize: pick([5, 100]) }));

@@ -30,6 +30,18 @@ describe('Parquet', () => {
     expect(run(scratch({ a: table }), 'validate a').stdout).toMatch(/^a:2 +error +dangling-call/);
   });
 
+  test('a JSON column keeps its long integers', () => {
+    const columnData = [
+      { name: 'messages', type: 'JSON', data: [JSON.parse(SOUND_LINE).messages] },
+      { name: 'meta', type: 'JSON', data: [{ id: 'x'.repeat(17) }] },
+    ];
+    const input = Buffer.from(parquetWriteBuffer({ columnData, codec: 'UNCOMPRESSED', statistics: false }));
+    input.write('1152921504606846977', input.indexOf('"xxx'));
+    expect(convopack(['repair'], { input }).stdout).toMatch(
+      /^\{"messages":\[\{.*"meta":\{"id":1152921504606846977\}\}\n$/,
+    );
+  });
+
   test('a page whose deltas would be read for ever is refused', () => {
     const columnData = [{ name: 'id', type: 'INT32', data: [1, 20, 300, 9, 70], encoding: 'DELTA_BINARY_PACKED' }];
     const input = Buffer.from(parquetWriteBuffer({ columnData, codec: 'UNCOMPRESSED' }));

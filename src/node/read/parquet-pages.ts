@@ -13,6 +13,18 @@ import { readVarInt } from 'hyparquet/src/thrift.js';
 
 type PageHeader = ReturnType<typeof parquetHeader>;
 type Inflate = (page: Uint8Array, size: number) => Uint8Array;
+/** Hears of what decoding will make, before it is made: bytes, and lists and structs beyond one for each value. */
+type Claim = (size: number, containers?: number) => void;
+
+interface Column {
+  metadata: ColumnMetaData;
+  /** The highest repetition level and the highest definition level. */
+  levels: readonly number[];
+  /** For each repetition level, the definition level of the list that it continues. */
+  listLevels: readonly number[];
+  inflate: Inflate;
+  claim: Claim;
+}
 
 /** A writer may pad the last run of a page with so many values. */
 const RUN_PADDING = 1024;
@@ -50,18 +62,25 @@ export function keepingPages(compressors: Compressors): Compressors {
   return Object.fromEntries(Object.entries(compressors).map(([codec, inflate]) => [codec, keeping(inflate)]));
 }
 
-/** Throws if a page is damaged. `claim` hears of the size of each page before that is decompressed. */
+/** Throws if a page is damaged. */
 export function checkPages(
   bytes: Uint8Array,
-  column: ColumnMetaData,
+  metadata: ColumnMetaData,
   schema: SchemaElement[],
   compressors: Compressors,
-  claim: (size: number) => void,
+  claim: Claim,
 ): void {
-  const path = getSchemaPath(schema, column.path_in_schema);
-  const levels = [getMaxRepetitionLevel(path), getMaxDefinitionLevel(path)];
-  const inflate: Inflate = (page, size) => decompressPage(page, size, column.codec, compressors);
-  let left = Number(column.num_values);
+  const path = getSchemaPath(schema, metadata.path_in_schema);
+  const column: Column = {
+    metadata,
+    levels: [getMaxRepetitionLevel(path), getMaxDefinitionLevel(path)],
+    listLevels: path.flatMap(({ element }, depth) =>
+      depth === 0 || element.repetition_type === 'REPEATED' ? getMaxDefinitionLevel(path.slice(0, depth + 1)) : [],
+    ),
+    inflate: (page, size) => decompressPage(page, size, metadata.codec, compressors),
+    claim,
+  };
+  let left = Number(metadata.num_values);
   for (const reader = readerOf(bytes); reader.offset < bytes.length - 1; ) {
     const header = parquetHeader(reader);
     const { compressed_page_size: stored, uncompressed_page_size: size, crc } = header;
@@ -79,7 +98,7 @@ export function checkPages(
       (header.type === 'DATA_PAGE' ? header.data_page_header : header.data_page_header_v2)?.num_values ?? -1;
     ensure(isCount(count, left));
     left -= count;
-    checkData(page, header, count, levels, inflate, column);
+    checkData(page, header, count, column);
   }
   ensure(left === 0);
 }
@@ -89,54 +108,69 @@ function checkData(
   page: Uint8Array,
   { type, uncompressed_page_size: size, data_page_header: first, data_page_header_v2: second }: PageHeader,
   count: number,
-  levels: readonly number[],
-  inflate: Inflate,
-  column: ColumnMetaData,
+  { metadata, levels, listLevels, inflate, claim }: Column,
 ): void {
   const v2 = type === 'DATA_PAGE' ? undefined : second;
   const lengths = v2 && [v2.repetition_levels_byte_length, v2.definition_levels_byte_length];
   let rest = v2 ? page : inflate(page, size);
-  let definitions = rest;
-  levels.forEach((most, index) => {
+  const [repetitions, definitions] = levels.map((most, index) => {
     const start = lengths || most === 0 ? 0 : 4;
     const length = lengths?.[index] ?? (most === 0 ? 0 : readerOf(rest).view.getUint32(0, true));
     ensure(isCount(length, rest.length - start) && (most > 0 || length === 0));
-    if (most > 0) ensure(runsIn(rest.subarray(start, start + length), 32 - Math.clz32(most), count) >= count);
-    definitions = rest.subarray(start, start + length);
+    const runs = rest.subarray(start, start + length);
+    if (most > 0) ensure(runsIn(runs, widthOf(most), count) >= count);
     rest = rest.subarray(start + length);
-  });
+    return levelsIn(runs, most, count);
+  }) as [Uint32Array, Uint32Array];
+  claim(0, containersOpened(repetitions, definitions, listLevels));
   if (v2) ensure(isCount(v2.num_nulls, count));
   const encoding = (v2 ?? first)?.encoding ?? '';
   if (!/^RLE|DICTIONARY$|^DELTA/.test(encoding)) return;
   const valuesSize = size - (page.length - rest.length);
   const values = v2 && v2.is_compressed !== false && valuesSize > 0 ? inflate(rest, valuesSize) : rest;
   if (encoding.startsWith('DELTA')) {
-    const defined = definedIn(definitions, levels[1] ?? 0, count);
+    const defined = definitions.filter((level) => level === levels[1]).length;
     // A page of a plain column says how many of its values are null, and hyparquet goes by that.
-    if (v2 && (column.path_in_schema.length === 1 || levels[1] === 0) && levels[0] === 0)
+    if (v2 && (metadata.path_in_schema.length === 1 || levels[1] === 0) && levels[0] === 0)
       ensure(defined === count - v2.num_nulls);
-    if (defined > 0) checkDeltas(values, defined, encoding === 'DELTA_BYTE_ARRAY');
-  } else if (column.type === 'BOOLEAN') runsIn(values.subarray(4), 1, count);
+    if (defined > 0) checkDeltas(values);
+    if (defined > 0 && encoding === 'DELTA_BYTE_ARRAY') claim(sharedBytesIn(values, defined));
+  } else if (metadata.type === 'BOOLEAN') runsIn(values.subarray(4), 1, count);
   else runsIn(values.subarray(1), values[0] ?? 0, count);
 }
 
-/** How many of a page's values are not null. */
-function definedIn(definitions: Uint8Array, most: number, count: number): number {
-  if (most === 0) return count;
-  const found = new Uint32Array(count);
-  readRleBitPackedHybrid(readerOf(definitions), 32 - Math.clz32(most), found, definitions.length);
-  return found.filter((level) => level === most).length;
+const widthOf = (most: number): number => 32 - Math.clz32(most);
+
+function levelsIn(runs: Uint8Array, most: number, count: number): Uint32Array {
+  const levels = new Uint32Array(count);
+  if (most > 0) readRleBitPackedHybrid(readerOf(runs), widthOf(most), levels, runs.length);
+  return levels;
 }
 
-/** Deltas open with the size of a block and the number of its parts. Strings that share prefixes have two such lists. */
-function checkDeltas(bytes: Uint8Array, count: number, hasSecond: boolean): void {
+/** A value opens a list or a struct for each level between its own and that of the list which it continues. */
+function containersOpened(repetitions: Uint32Array, definitions: Uint32Array, listLevels: readonly number[]): number {
+  let opened = 0;
+  definitions.forEach((level, index) => {
+    // The last level is the value itself, and one container is reckoned with every value.
+    opened += Math.max(0, level - (listLevels[repetitions[index] as number] ?? 0) - 2);
+  });
+  return opened;
+}
+
+/** Deltas open with the size of a block and the number of its parts. */
+function checkDeltas(bytes: Uint8Array): void {
   const header = readerOf(bytes);
   const [size, parts] = [readVarInt(header), readVarInt(header)];
   ensure(parts > 0 && size >= parts && size % (parts * 8) === 0);
-  if (!hasSecond) return;
+}
+
+/** How many bytes a page's strings copy from those before them. A second list of deltas follows those lengths. */
+function sharedBytesIn(bytes: Uint8Array, count: number): number {
   const reader = readerOf(bytes);
-  deltaBinaryUnpack(reader, count, new Int32Array(count));
-  checkDeltas(bytes.subarray(reader.offset), count, false);
+  const lengths = new Int32Array(count);
+  deltaBinaryUnpack(reader, count, lengths);
+  checkDeltas(bytes.subarray(reader.offset));
+  return lengths.reduce((total, length) => total + Math.abs(length), 0);
 }
 
 /** Walks runs of repeated or bit-packed numbers, none of which may be longer than the page. Returns how many they hold. */

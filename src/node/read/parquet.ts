@@ -1,15 +1,13 @@
 /** Reads a Parquet file as JSON Lines, a row to a line, holding one row group at a time. */
-import { isUtf8 } from 'node:buffer';
 import { closeSync, openSync, readSync } from 'node:fs';
 import type { AsyncBuffer, Compressors, RowGroup } from 'hyparquet';
 import { heap, outOfHeap, RAISE_HEAP } from '../../document/heap.js';
 import { COMPRESSION_GRACE_BYTES, MAX_RECORD_BYTES, RECORD_TOO_LARGE } from '../../document/limits.js';
 import { stringify } from '../../json/text.js';
-import { isObject } from '../../json/value.js';
 import { sum } from '../../util/collections.js';
 import { ConvopackError, InputError } from '../../util/errors.js';
-import { asBuffer } from '../codec.js';
 import { systemCauseOf } from '../output.js';
+import { asJson, heapFor, PARSERS, sizeOf } from './parquet-rows.js';
 import { type ByteStream, READ_BYTES, type Source } from './source.js';
 import { loadZstd } from './zstd.js';
 
@@ -18,10 +16,13 @@ const MAX_GROWTH = 2000;
 /** Decoded, a value takes about this much heap, and a byte of text this many bytes. */
 const HEAP_PER_VALUE = 100;
 const HEAP_PER_BYTE = 2;
+/** A byte of the file's index can stand for a whole object. */
+const HEAP_PER_INDEX_BYTE = 64;
 /** In the reckoning of growth, a value counts as so many bytes. */
 const BYTES_PER_VALUE = 8;
 
 const GROUP_TOO_LARGE = `a row group is held whole, and one is too large for this heap: write the file with smaller row groups, or ${RAISE_HEAP}`;
+const INDEX_TOO_LARGE = `the index of the row groups is too large for this heap: write the file with fewer row groups, or ${RAISE_HEAP}`;
 
 export const isParquet = (head: Buffer): boolean => head.toString('latin1', 0, 4) === 'PAR1';
 
@@ -38,9 +39,10 @@ export async function* parquetLines(
   const isOnDisk = path !== undefined && source.size !== undefined;
   const file = isOnDisk ? await onDisk(source, path) : await held(source);
   try {
+    await refuseLargeIndex(file);
     const metadata = await parquetMetadataAsync(file);
     const decoders = await compressorsFor(metadata.row_groups);
-    const options = { file, metadata, parsers: TIME_PARSERS, utf8: false };
+    const options = { file, metadata, parsers: PARSERS, utf8: false };
     const [claimPages, claimValues, claimText] = [growthOf(file), growthOf(file), growthOf(file)];
     let rowStart = 0;
     for (const group of metadata.row_groups) {
@@ -49,15 +51,16 @@ export async function* parquetLines(
       claimValues(values * BYTES_PER_VALUE);
       const compressors = keepingPages(decoders);
       let need = values * HEAP_PER_VALUE;
+      const claim = (size: number, containers = 0): void => {
+        claimPages(size);
+        need += size * HEAP_PER_BYTE + containers * HEAP_PER_VALUE;
+        if (!heap.hasRoom(need)) throw new InputError(GROUP_TOO_LARGE);
+      };
       for (const column of group.num_rows > 0 ? columns : []) {
         const start = Number(column.dictionary_page_offset || column.data_page_offset);
         const bytes = new Uint8Array(await file.slice(start, start + Number(column.total_compressed_size)));
         if (isOnDisk) onRead(bytes.length);
-        checkPages(bytes, column, metadata.schema, compressors, (size) => {
-          claimPages(size);
-          need += size * HEAP_PER_BYTE;
-          if (!heap.hasRoom(need)) throw new InputError(GROUP_TOO_LARGE);
-        });
+        checkPages(bytes, column, metadata.schema, compressors, claim);
       }
       const rowEnd = rowStart + Number(group.num_rows);
       const rows = rowEnd > rowStart ? await parquetReadObjects({ ...options, compressors, rowStart, rowEnd }) : [];
@@ -69,8 +72,7 @@ export async function* parquetLines(
         const size = sizeOf(row);
         claimText(size);
         if (size > MAX_RECORD_BYTES) throw new InputError(RECORD_TOO_LARGE, rowEnd - rows.length + index + 1);
-        if (size > READ_BYTES && !heap.hasRoom(size * HEAP_PER_BYTE * 2))
-          throw outOfHeap(rowEnd - rows.length + index + 1);
+        if (size > READ_BYTES && !heap.hasRoom(heapFor(row))) throw outOfHeap(rowEnd - rows.length + index + 1);
         lines += `${stringify(asJson(row))}\n`;
         if (lines.length < READ_BYTES && index < rows.length - 1) continue;
         yield Buffer.from(lines);
@@ -122,6 +124,14 @@ async function held({ stream }: Source): Promise<ParquetFile> {
   return { byteLength: size, slice: (start, end) => new Uint8Array(whole.subarray(start, end)).buffer };
 }
 
+/** A file ends with its index, the length of that, and the signature. hyparquet refuses one that ends otherwise. */
+async function refuseLargeIndex(file: ParquetFile): Promise<void> {
+  const end = Buffer.from(await file.slice(file.byteLength - 8));
+  const length = end.readUInt32LE();
+  if (isParquet(end.subarray(4)) && length < file.byteLength && !heap.hasRoom(length * HEAP_PER_INDEX_BYTE))
+    throw new InputError(INDEX_TOO_LARGE);
+}
+
 /** Returns a function that adds up what is made of a file, and refuses it once that is out of all proportion. */
 function growthOf({ byteLength }: ParquetFile): (bytes: number) => void {
   let made = 0;
@@ -132,13 +142,6 @@ function growthOf({ byteLength }: ParquetFile): (bytes: number) => void {
       `the Parquet data grows past the limit of ${MAX_GROWTH} times its size: if it is a real table, export it as JSON Lines`,
     );
   };
-}
-
-/** About how many bytes a value takes as JSON. */
-function sizeOf(value: unknown): number {
-  if (typeof value === 'string' || value instanceof Uint8Array) return value.length + 3;
-  if (Array.isArray(value)) return 2 + sum(value, sizeOf);
-  return isObject(value) ? 2 + sum(Object.keys(value), (key) => key.length + sizeOf(value[key])) : 4;
 }
 
 /** Each decoder is held to the length that its page declares. */
@@ -157,22 +160,4 @@ async function compressorsFor(groups: readonly RowGroup[]): Promise<Compressors>
     LZ4_RAW: (input, length) => (length > 0 && compressors.LZ4_RAW?.(input, length)) || new Uint8Array(),
     ZSTD: (input, length) => (length > 0 && zstd ? zstd.decode(input, length) : new Uint8Array()),
   };
-}
-
-/** A `Date` would lose what is finer than a millisecond. */
-const timeParser = (digits: number) => (time: bigint) => {
-  const unit = 10n ** BigInt(digits);
-  const fraction = ((time % unit) + unit) % unit;
-  const seconds = new Date(Number((time - fraction) / unit) * 1000).toISOString().slice(0, -5);
-  return `${seconds}.${String(fraction).padStart(digits, '0')}Z`;
-};
-
-const TIME_PARSERS = { timestampFromMicroseconds: timeParser(6), timestampFromNanoseconds: timeParser(9) };
-
-/** A missing value becomes `null`, as in other exports. Bytes become text if they are UTF-8, and base64 if not. */
-function asJson(value: unknown): unknown {
-  if (value instanceof Uint8Array) return asBuffer(value).toString(isUtf8(value) ? 'utf8' : 'base64');
-  if (Array.isArray(value)) return Array.from(value, asJson);
-  if (!isObject(value) || value instanceof Date) return value ?? null;
-  return Object.fromEntries(Object.entries(value).map(([key, child]) => [key, asJson(child)]));
 }
