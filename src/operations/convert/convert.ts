@@ -22,6 +22,7 @@ import { unknownCall } from '../../rules/content/unknown-call.js';
 import { type Repaired, wantsRepair } from '../../rules/repair.js';
 import { invalidToolName } from '../../rules/tools/invalid-tool-name.js';
 import { fails, findingsOf, type RatedFault, refuseUnreadCalls, runRules } from '../../rules/validate.js';
+import { lazy } from '../../util/collections.js';
 import { asDetected, checkStillDetectable, repair } from '../repair.js';
 import { type ConvertOptions, type Destination, destinationOf, needsNoConversion } from './destination.js';
 import { ConversionLog, reportFields } from './log.js';
@@ -73,8 +74,10 @@ export function convert(opened: Revision, options: Context<ConvertOptions>): Con
   refuseUnreadCalls(faults);
   const log = new ConversionLog(revision);
   reportFields(revision.transcript, log);
-  const { body, sources } = buildRequest(toPortable(revision, builder, log, { ...judging, target: host }), builder);
-  const built = { body: toModel === undefined ? body : { [modelKey]: toModel, ...body }, sources };
+  const { body, sourceOf } = buildRequest(toPortable(revision, builder, log, { ...judging, target: host }), builder);
+  // The output's pairing can have the memory of the source's.
+  if (revision.steps.length === 0) revision.release();
+  const built = { body: toModel === undefined ? body : { [modelKey]: toModel, ...body }, sourceOf };
   const unread = faults.filter(({ check }) => UNREAD.has(check.rule));
   const isRow = input.transcript.purpose === 'training';
   const settled = settle(reopen(built, revision, destination), destination, destination.repairing, isRow);
@@ -89,23 +92,24 @@ export function convert(opened: Revision, options: Context<ConvertOptions>): Con
 
 interface BuiltRequest {
   body: JsonObject;
-  /** The message of the source that each message of the body came from. */
-  sources: Map<unknown, Message | undefined>;
+  /** The message of the source that a message of the body came from. */
+  sourceOf(message: unknown): Message | undefined;
 }
 
 function buildRequest(conversation: PortableConversation, builder: RequestBuilder): BuiltRequest {
   const history: JsonObject[] = [];
-  const sources: BuiltRequest['sources'] = new Map();
+  const sources: (Message | undefined)[] = [];
   for (const entry of conversation.entries) {
     for (const message of messagesOf(entry, builder)) {
       const last = history.at(-1);
       if (last && builder.join?.(last, message)) continue;
       history.push(message);
-      sources.set(message, entry.source);
+      sources.push(entry.source);
     }
   }
   const fields = Object.entries(builder.body(conversation, history)).filter(([, value]) => value !== undefined);
-  return { body: Object.fromEntries(fields), sources };
+  const places = lazy(() => new Map<unknown, number>(history.map((message, index) => [message, index])));
+  return { body: Object.fromEntries(fields), sourceOf: (message) => sources[places().get(message) ?? -1] };
 }
 
 const isAnswered = (call: ToolCall): call is AnsweredCall => call.result !== undefined;
@@ -116,7 +120,7 @@ function messagesOf(entry: PortableMessage, builder: RequestBuilder): JsonObject
 
 /** Reads the output as any other command would. */
 function reopen(
-  { body, sources }: BuiltRequest,
+  { body, sourceOf }: BuiltRequest,
   source: Revision,
   { format, builder, judging }: Destination,
 ): Revision {
@@ -125,7 +129,7 @@ function reopen(
   // The output is about to be sent, so it is a request even if it names no model.
   const purpose = judging.as ?? (transcript.purpose === 'training' ? 'training' : 'request');
   return Revision.of({ ...transcript, purpose }, (path) =>
-    source.positionOf(sources.get(valueAt(body, path.slice(0, 2)))),
+    source.positionOf(sourceOf(valueAt(body, path.slice(0, 2)))),
   );
 }
 
@@ -158,25 +162,39 @@ function settle(
   // A body that names no model is meant for the format's own provider, so that one's limits have the last word.
   const isUnnamed = (judging.model ?? revision.transcript.model) === undefined;
   const last = isUnnamed ? { ...judging, target: host } : judging;
-  const closed = isRow
-    ? { revision, faults: runRules(revision, last).filter(counts) }
-    : close(revision, last, rereading);
-  const faults = closed.faults.concat(checkStillDetectable(closed, rereading));
-  return { revision: closed.revision, faults, body: asObject(closed.revision.transcript.root) };
+  const faults = runRules(revision, last).filter(counts);
+  const detected = lazy(() => asDetected(revision, rereading));
+  const refusal = isRow ? undefined : refusalAsEither({ revision, faults }, last, detected, rereading);
+  const closed = refusal ? close(revision, refusal, last) : { revision, faults };
+  const unclear = checkStillDetectable(closed, rereading, refusal ? undefined : detected());
+  return {
+    revision: closed.revision,
+    faults: closed.faults.concat(unclear),
+    body: asObject(closed.revision.transcript.root),
+  };
+}
+
+/** The fault that refuses a history's ending on the assistant, in its own format or in the one that it will pass for. */
+function refusalAsEither(
+  { revision, faults }: Repaired,
+  options: Context,
+  detect: () => Revision | undefined,
+  rereading: Context,
+): RatedFault | undefined {
+  if (revision.transcript.messages.at(-1)?.role !== 'assistant') return undefined;
+  const own = refusalOfEnding(revision, options, faults);
+  if (own) return own;
+  // A body of plain text can pass for another format's, whose rules then judge its ending.
+  const detected = detect() ?? revision;
+  return detected === revision ? undefined : refusalOfEnding(detected, rereading, runRules(detected, rereading));
 }
 
 /** A finished log ends on the assistant. Where the model refuses that, a short user turn makes a request of it. */
-function close(revision: Revision, options: Context, rereading: Context): Repaired {
-  const faults = runRules(revision, options);
-  const { messages } = revision.transcript;
-  if (messages.at(-1)?.role !== 'assistant') return { revision, faults };
-  // A body of plain text can pass for another format's, whose rules then judge its ending.
-  const detected = asDetected(revision, rereading) ?? revision;
-  const refusal =
-    refusalOfEnding(revision, options, faults) ??
-    (detected === revision ? undefined : refusalOfEnding(detected, rereading, runRules(detected, rereading)));
-  if (!refusal) return { revision, faults };
-  const closed = revision.apply([insertMessage(messages.length, 'user', USER_FILLER)], refusal.check.rule.name);
+function close(revision: Revision, { check }: RatedFault, options: Context): Repaired {
+  const closed = revision.apply(
+    [insertMessage(revision.transcript.messages.length, 'user', USER_FILLER)],
+    check.rule.name,
+  );
   return { revision: closed, faults: runRules(closed, options) };
 }
 
