@@ -5,7 +5,7 @@ import { type JsonObject, type Path, valueAt } from '../json/value.js';
 import { append } from '../util/collections.js';
 import { type Edit, isPart, messageOf } from './edits.js';
 import { type Placed, type Writer, writerOf } from './format.js';
-import type { Pairing, Turn } from './pairing.js';
+import { type Exchange, isCounted, type Pairing, type Turn } from './pairing.js';
 import type { Call, Message, Part, Result, Transcript } from './transcript.js';
 
 /** A result on its way to its turn: a new one, or one that lies elsewhere. */
@@ -230,7 +230,7 @@ class EditApplier {
     const arrivals = turn.exchanges.flatMap(({ call }) => this.results.get(call) ?? []);
     if (arrivals.length === 0) return;
     const { resultRole, resultsShareMessage } = this.transcript.format.turns;
-    const anchor = lastResultInPlace(turn);
+    const anchor = this.lastResultInPlace(turn);
     const lastCaller = turn.exchanges.at(-1)?.call.message ?? turn.last;
     const followed = lastCaller !== turn.last && this.transcript.messages[turn.last.index + 1]?.parts.some(isResult);
     const before = (anchor?.message ?? (followed ? turn.last : lastCaller)).index + 1;
@@ -291,10 +291,11 @@ class EditApplier {
     const places = new Map<Result | undefined, Arrival[]>();
     let waiting: Arrival[] = [];
     let furthest: Result | undefined;
-    for (const { call, result, adjacent } of exchanges) {
+    for (const exchange of exchanges) {
+      const { call, result } = exchange;
       const arrival = this.results.get(call);
       if (arrival) waiting.push(arrival);
-      else if (result && adjacent && !result.server && isAfter(result, furthest)) {
+      else if (result && this.staysInPlace(exchange) && isAfter(result, furthest)) {
         furthest = result;
         if (waiting.length === 0 || call.id !== undefined || !isPlace(result)) continue;
         places.set(result, waiting);
@@ -303,19 +304,25 @@ class EditApplier {
     }
     return places.set(undefined, waiting);
   }
+
+  private staysInPlace(exchange: Exchange): boolean {
+    const { call, result, adjacent } = exchange;
+    if (result?.server) return false;
+    return adjacent || (isCounted(exchange, this.transcript.format.turns) && !this.results.has(call));
+  }
+
+  private lastResultInPlace({ exchanges }: Turn): Result | undefined {
+    let last: Result | undefined;
+    for (const exchange of exchanges) {
+      const { result } = exchange;
+      if (result && !result.inline && this.staysInPlace(exchange) && isAfter(result, last)) last = result;
+    }
+    return last;
+  }
 }
 
 const isResult = (part: Part): boolean => part.kind === 'result';
 const isBlock = (part: Part): boolean => typeof part.path.at(-1) === 'number';
-
-function lastResultInPlace({ exchanges }: Turn): Result | undefined {
-  let last: Result | undefined;
-  for (const { result, adjacent } of exchanges) {
-    if (!result || !adjacent || result.server || result.inline) continue;
-    if (isAfter(result, last)) last = result;
-  }
-  return last;
-}
 
 const isAfter = (part: Part, other: Part | undefined): boolean =>
   (part.message.index - (other?.message.index ?? -1) || position(part) - position(other)) > 0;

@@ -129,6 +129,11 @@ export function clashesIn({ turns }: Pairing): { exchange: Exchange; isCopy: boo
 const isSameCall = (one: Call, other: Call): boolean =>
   one.name === other.name && textOf(one.input) === textOf(other.input);
 
+/** Whether a result is in its turn's next message, where a format only counts results and takes them after other content. */
+export function isCounted({ result, turn }: Exchange, { results, resultsShareMessage }: Turns): boolean {
+  return results === 'next-message' && !resultsShareMessage && result?.message.index === turn.last.index + 1;
+}
+
 /** Every result that belongs to an exchange. */
 export function resultsOf({ result, updates, duplicates }: Exchange): Result[] {
   return result ? [result, ...updates, ...duplicates] : [];

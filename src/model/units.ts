@@ -34,15 +34,12 @@ export class Unit {
 const NONE: readonly never[] = [];
 
 export function unitsOf(revision: Revision): Unit[] {
-  const { transcript, pairing, original } = revision;
-  // A system message that repair has made a user's, for a model with no system role, is still the instructions.
-  const instructions = new Set<unknown>(
-    original.messages.filter(({ role }) => role === 'system').map(({ raw }) => raw),
-  );
+  const { transcript, pairing } = revision;
+  const wasSystem = systemFinder(revision);
   const kindOf = (message: Message): UnitKind => {
     if (message.role === 'system' || message.role === 'assistant') return message.role;
     if (!isFromPerson(message)) return 'other';
-    return instructions.has(revision.inputOf(message)) ? 'system' : 'user';
+    return wasSystem(message) ? 'system' : 'user';
   };
   const units: Unit[] = [];
   const turnOf = turnFinder(transcript, pairing);
@@ -88,6 +85,18 @@ export function unitsOf(revision: Revision): Unit[] {
   }
   if (transcript.format.turns.anchorsSystem) anchorSystemMessages(units);
   return units;
+}
+
+/**
+ * Returns a test of whether a message was a system message in the input. Repair makes such a message a user's for a
+ * model with no system role, and it is still the instructions then, and no question.
+ */
+export function systemFinder(revision: Revision): (message: Message) => boolean {
+  if (revision.steps.length === 0) return ({ role }) => role === 'system';
+  const inputs = new Set<unknown>(
+    revision.original.messages.flatMap(({ role, raw }) => (role === 'system' ? raw : [])),
+  );
+  return (message) => inputs.has(revision.inputOf(message));
 }
 
 /**

@@ -41,7 +41,8 @@ export function expectSound(sample, options, { output, edits, findings }, keepsL
   expect(faultsOf(format, list, { model, target: options.target })).toEqual([]);
   if (list.length > 0) {
     // A fault that is named may be one of the input's format, which the output no longer shows.
-    const readings = left.length > 0 ? [options, { ...options, from: sample.name }] : [options];
+    const fails = (options.strict ? findings : left).length > 0;
+    const readings = fails ? [options, { ...options, from: sample.name }] : [options];
     expect(readings.map((reading) => errorsOf(validate(output, reading).findings))).toContainEqual(left);
   }
 

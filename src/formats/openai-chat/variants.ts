@@ -18,11 +18,12 @@ export function isClosedModel(name: string): boolean {
   return family === 'claude' || family === 'gemini' || (family === 'openai' && !/oss/i.test(name));
 }
 
-/** Whether any call has both an id and its arguments as text, which only Chat Completions asks for. */
+/** Whether any call has both an id, even a blank one, and its arguments as text, which only Chat Completions asks for. */
 export const hasChatCall = (entries: readonly unknown[]): boolean => entries.some(makesChatCall);
 
 const makesChatCall = (entry: unknown): boolean => asArray(asObject(entry).tool_calls).some(isChatCall);
-const isChatCall = (call: unknown): boolean => Boolean(asObject(call).id) && typeof argumentsOf(call) === 'string';
+const isChatCall = (call: unknown): boolean =>
+  typeof asObject(call).id === 'string' && typeof argumentsOf(call) === 'string';
 
 export const argumentsOf = (call: unknown): unknown => asObject(asObject(call).function).arguments;
 

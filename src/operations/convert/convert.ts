@@ -137,7 +137,8 @@ function reopen(
 function unlessKnownAsRow({ transcript, pairing }: Revision): string[] {
   const { purpose } = transcript.format.read(transcript);
   const endsOnCall = pairing.exchanges.some(({ result }) => !result);
-  if (purpose === 'training' || (purpose === 'log' && !endsOnCall)) return [];
+  const endsOnReply = purpose === 'request' && transcript.messages.at(-1)?.role === 'assistant';
+  if (purpose === 'training' || !(endsOnCall || endsOnReply)) return [];
   return [
     'a training row keeps its ending, and the output does not show that it is one: read it with --as training, or convert with --as request to send it',
   ];

@@ -14,6 +14,7 @@ import { markCache } from './cache-marks.js';
 import { Cutter, fieldOf } from './cut.js';
 import { digestWriter } from './digest/index.js';
 import { lostSources } from './lost-sources.js';
+import { withoutNewPairs } from './new-pairs.js';
 import { Offload, removedBy } from './offload.js';
 import { budgetOf, isStable, type PackOptions, repeatsEarlierRequests } from './options.js';
 import { type Plan, Planner } from './planner.js';
@@ -98,8 +99,7 @@ export class Packer {
     const recaps = writer ? recapsIn(revision.transcript, writer) : [];
     const selector = this.selectorFor(revision.apply(recaps.map(drop), writer?.reason ?? ''), stable);
     // With nothing pinned, the strategy's first choice must stay, which a stable window may already have passed over.
-    if (stable && selector.pinsNothing() && selector.choose(() => 0).selection.tokens > budget)
-      return this.evict(revision, given, false);
+    if (stable && selector.pinsNothing() && !this.fitsFirstChoice(selector)) return this.evict(revision, given, false);
     const planner = new Planner(selector, stable, writer, recaps);
 
     // A plan is judged by counting what it gives, since a repair may add to it. Each miss takes its excess off the room.
@@ -117,6 +117,12 @@ export class Packer {
       }
       room = Math.min(room, plan.tokens) - excess;
     }
+  }
+
+  private fitsFirstChoice(selector: UnitSelector): boolean {
+    const { tokens } = selector.choose(() => 0).selection;
+    const plan = new Planner(selector, false, undefined, []).plan(tokens);
+    return this.attempt(plan, selector).tokens <= this.budget;
   }
 
   /** Returns the writer of the recap, if one is needed. It also says where removed texts are, now or since before. */
@@ -232,7 +238,7 @@ export class Packer {
     const wanted = (fault: RatedFault): boolean =>
       left.has(kindOf(fault)) ? options.repair !== false && wantsRepair(fault, options) : fault.fix !== undefined;
     return repair(
-      refolded(revision.apply(edits, 'over-budget'), refoldable, options),
+      refolded(withoutNewPairs(revision.apply(edits, 'over-budget'), revision, options), refoldable, options),
       soundReasoning === options.soundReasoning ? options : { ...options, soundReasoning },
       wanted,
     );

@@ -1,5 +1,8 @@
 import { NO_SIGNATURE } from '../../model/notes.js';
+import type { Revision } from '../../model/revision.js';
 import { defineRule } from '../../model/rule.js';
+import type { Transcript } from '../../model/transcript.js';
+import { sum } from '../../util/collections.js';
 import { contents, functionCall, functionResponse, modelParts, userParts } from '../examples.js';
 import { named } from '../fixes.js';
 
@@ -22,10 +25,11 @@ export const missingThoughtSignature = defineRule({
       'gemini-3-flash-preview',
     ),
   },
-  check({ transcript, pairing, model, options }, report) {
+  check({ revision, transcript, pairing, model, options }, report) {
     const { messages, purpose, format } = transcript;
     const sign = format.write?.signCall;
-    if (!sign || purpose !== 'request' || (model?.family === 'gemini' && model.signsCalls === false)) return;
+    if (!sign || (model?.family === 'gemini' && model.signsCalls === false)) return;
+    if (purpose !== 'request' && !(model?.signsCalls && hasLostSignatures(revision))) return;
     const viaGateway =
       format.api !== 'gemini' && !options.target && /^(?!models\/).*\//.test(options.model ?? transcript.model ?? '');
     const opening = messages.findLastIndex(
@@ -44,3 +48,11 @@ export const missingThoughtSignature = defineRule({
     }
   },
 });
+
+/** A log need not hold signatures. One that did could have been sent, and an edit must not end that. */
+function hasLostSignatures({ original, transcript }: Revision): boolean {
+  return transcript !== original && transcript.purpose === 'log' && signaturesIn(transcript) < signaturesIn(original);
+}
+
+const signaturesIn = ({ messages }: Transcript): number =>
+  sum(messages, ({ parts }) => parts.filter((part) => part.kind === 'reasoning' && part.signature).length);

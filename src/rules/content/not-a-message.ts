@@ -38,7 +38,8 @@ export const notAMessage = defineRule({
         report({ field: [...list, slot], message, hidesPairs: true });
         return;
       }
-      if (entry === undefined) return;
+      // A session keeps a dropped reply without its content, for the sake of its usage.
+      if (entry === undefined || (format.kind === 'session' && asObject(entry).content === '')) return;
       const bookkeeping =
         isObject(entry) && !['content', 'parts', 'messages', 'tool_calls'].some((key) => key in entry);
       if (bookkeeping && purpose !== 'request') return;

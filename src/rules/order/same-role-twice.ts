@@ -2,6 +2,8 @@ import { insertMessage } from '../../model/edits.js';
 import { NO_REPLY, USER_FILLER } from '../../model/notes.js';
 import { defineRule } from '../../model/rule.js';
 import type { Message } from '../../model/transcript.js';
+import { systemFinder } from '../../model/units.js';
+import { lazy } from '../../util/collections.js';
 import { converse, user } from '../examples.js';
 import { templateRefuses } from './template.js';
 
@@ -29,6 +31,7 @@ export const sameRoleTwice = defineRule({
     const refuses = templateRefuses(context, 'alternates');
     // Where the API joins such messages itself, no template sees them apart.
     if (!alternates && (refuses === false || joinsAssistant || format.kind === 'session')) return;
+    const wasSystem = lazy(() => systemFinder(context.revision));
     const runs: Message[][] = [];
     for (const message of messages) {
       const run = runs.at(-1);
@@ -44,7 +47,8 @@ export const sameRoleTwice = defineRule({
       const canPart = run.slice(0, -1).every(({ parts }) => parts.every(({ kind }) => kind !== 'call'));
       const [role, filler] =
         first.role === 'user' ? (['assistant', NO_REPLY] as const) : (['user', USER_FILLER] as const);
-      const joined = format.write?.join?.(run) ?? [];
+      // Instructions that are joined to a question could no longer be pinned without it.
+      const joined = run.some(wasSystem()) ? [] : (format.write?.join?.(run) ?? []);
       const edits =
         joined.length > 0 || !canPart ? joined : rest.map(({ index }) => insertMessage(index, role, filler));
       report({

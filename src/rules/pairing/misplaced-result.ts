@@ -1,3 +1,4 @@
+import { isCounted } from '../../model/pairing.js';
 import { defineRule } from '../../model/rule.js';
 import { calling, chatCall, tool, user } from '../examples.js';
 import { named } from '../fixes.js';
@@ -26,20 +27,18 @@ export const misplacedResult = defineRule({
   example: { broken: [user(), calling(chatCall('t1')), user('In local time, please.'), tool('t1')] },
   needs: 'mispairing',
   check({ transcript, pairing }, report) {
-    const { results, resultsShareMessage } = transcript.format.turns;
-    for (const { call, result, adjacent, duplicates, turn } of pairing.exchanges) {
+    const { turns } = transcript.format;
+    for (const exchange of pairing.exchanges) {
+      const { call, result, adjacent, duplicates } = exchange;
       // Where there are duplicates, which of them stays is settled first.
       if (!result || adjacent || duplicates.length > 0) continue;
       const early = result.message.index < call.message.index;
-      if (!early && (results === 'anywhere' || call.deferred)) continue;
-      // Where results are only counted, nothing is known against other content before them.
-      const isCounted =
-        results === 'next-message' && !resultsShareMessage && result.message.index === turn.last.index + 1;
+      if (!early && (turns.results === 'anywhere' || call.deferred)) continue;
       report({
         at: result,
         tool: call.name,
         message: `the result of ${named(call)} ${early ? 'comes before the call' : 'does not directly follow the call'}`,
-        warnOnly: result.pairingUnenforced || isCounted,
+        warnOnly: result.pairingUnenforced || isCounted(exchange, turns),
         fix: () => [{ op: 'move', target: result, call }],
       });
     }

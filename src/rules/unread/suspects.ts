@@ -107,7 +107,7 @@ export class SuspectJudge {
     const isListed = isBlock(suspect) || typeof suspect.node.key === 'number';
     // The assistant may cite a thing again in a later turn, so its own record answers only if it is the next.
     if (role === 'assistant') {
-      return slot === suspect.region.slot + 1 && (isListed || (later.key !== key && !isLinkKey(later.key)));
+      return slot === suspect.region.slot + 1 && (isListed || isWhole || (later.key !== key && !isLinkKey(later.key)));
     }
     if (isBlock(suspect) || isWhole || role === 'tool') return true;
     if (this.isOnEveryMessage(suspect.node, key)) return false;

@@ -54,7 +54,8 @@ async function packWithin(input, options) {
 
 /** Without repair, the faults of the input may stay, but packing adds no kind of its own. */
 function expectNoWorse({ input }, options, { output, findings }) {
-  const known = [...errorsOf(validate(input, options).findings), ...UNFIXABLE];
+  // What is a warning in the input's format may be an error in the one that the output is taken for, which is named.
+  const known = [...errorsOf(validate(input, options).findings), ...UNFIXABLE, 'unclear-format'];
   expect(errorsOf(findings).filter((rule) => !known.includes(rule))).toEqual([]);
   if (findings.length === 0) expect(errorsOf(validate(output, options).findings)).toEqual([]);
 }

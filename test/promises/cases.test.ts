@@ -1,0 +1,95 @@
+/** The smallest cases that the properties found on other seeds than CI's, each with its right outcome. */
+import { describe, expect, test } from 'vitest';
+import { BudgetError, convert, pack, repair, stats, validate } from '../../src/api/index.js';
+
+const user = (content) => ({ role: 'user', content });
+const assistant = (content) => ({ role: 'assistant', content });
+const rulesOf = ({ findings }) => findings.map(({ rule }) => rule);
+
+function minimumOf(input, options) {
+  try {
+    pack(input, { ...options, budget: 1 });
+  } catch (error) {
+    if (error instanceof BudgetError) return error.minimum;
+  }
+  throw new Error('one token was enough');
+}
+
+describe('a Gemini log whose signatures are stripped', () => {
+  const log = (signature) => [
+    { role: 'user', parts: [{ text: 'Tide?' }] },
+    { role: 'model', parts: [{ functionCall: { name: 'tides', args: {} }, ...signature }] },
+    { role: 'user', parts: [{ functionResponse: { name: 'tides', response: { output: 'At six.' } } }] },
+  ];
+  const options = { model: 'gemini-3-flash-preview', thinking: 'strip-all' };
+
+  test("gets Google's stand-in on the calls of the current turn", () =>
+    expect(repair(log({ thoughtSignature: 'c2VhbA==' }), options).output).toEqual(
+      log({ thoughtSignature: 'skip_thought_signature_validator' }),
+    ));
+
+  test('gets none if it had no signatures', () => expect(repair(log(), options).edits).toEqual([]));
+});
+
+test('with nothing pinned, a stable pack refuses every budget below the one that it names', () => {
+  const messages = [
+    user('Tide? '.repeat(40)),
+    assistant('At six.'),
+    user('And Cork?'),
+    assistant('Five.'),
+    user('Ta.'),
+  ];
+  const input = { model: 'claude-opus-5', max_tokens: 500, messages };
+  const options = { pin: ['none'], stable: true, strategy: (units) => units.filter(({ index }) => index % 2) };
+  expect(() => pack(input, { ...options, budget: minimumOf(input, options) - 1 })).toThrow(BudgetError);
+});
+
+test('pack does not make a pair of a result that two calls could own, by dropping one of them', () => {
+  const calling = (path) => ({ ...assistant(null), function_call: { name: 'read', arguments: `{"path":"${path}"}` } });
+  const input = [{ role: 'function', name: 'read', content: 'A' }, user('A?'), calling('a'), user('B?'), calling('b')];
+  const { output } = pack(input, { strategy: 'first-fit', budget: stats(input).tokens - 1 });
+  expect(output.filter(({ role }) => role === 'function')).toEqual([]);
+});
+
+test('instructions that became a user message are not joined to a question', () => {
+  const input = [user('Tide?'), { role: 'system', content: 'Be brief.' }, assistant('At six.')];
+  const texts = repair(input, { model: 'o1-mini', target: 'self-hosted' }).output.map(({ content }) => content);
+  expect(texts).toEqual(expect.arrayContaining(['Tide?', 'Be brief.']));
+});
+
+test('a call with a blank id and its arguments as text is Chat Completions, for Ollama too', () => {
+  const call = { id: '', type: 'function', function: { name: 'tides', arguments: '{}' } };
+  const input = [
+    user('Tide?'),
+    { ...assistant(null), tool_calls: [call] },
+    { role: 'tool', tool_call_id: '', content: '6' },
+  ];
+  expect(repair(input, { target: 'ollama' }).output[1].tool_calls[0]).toMatchObject({
+    id: expect.stringMatching(/./),
+    function: { arguments: '{}' },
+  });
+});
+
+test("a call in a message's own fields is seen when an unread block of the next message repeats its id", () => {
+  const input = [
+    user('Tide?'),
+    { ...assistant(''), bagor: '7f3a1', bavo: 'tides', arguments: { port: 'Brest' } },
+    assistant([{ type: 'bazu', request_id: '7f3a1', bami: 'At six.' }]),
+  ];
+  expect(rulesOf(validate(input))).toEqual(['unknown-call']);
+});
+
+test('a training row that ends as a request may end is converted with no warning about its ending', () =>
+  expect(convert([{ from: 'human', value: 'Tide?' }], { to: 'openai-chat', toModel: 'gpt-4.1' }).warnings).toEqual([]));
+
+test('a Gemini result with no id is moved after the results of earlier calls, wherever in their message they lie', () => {
+  const call = (path) => ({ functionCall: { name: 'read', args: { path } } });
+  const result = (output) => ({ functionResponse: { name: 'read', response: { output } } });
+  const input = [
+    { role: 'user', parts: [{ text: 'Read both.' }] },
+    { role: 'model', parts: [call('a'), call('b')] },
+    { role: 'user', parts: [{ text: 'Hurry.' }, result('A')] },
+    { role: 'user', parts: [result('B')] },
+  ];
+  expect(repair(input).output[2].parts).toEqual([{ text: 'Hurry.' }, result('A'), result('B')]);
+});
