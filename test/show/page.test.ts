@@ -175,11 +175,13 @@ describe('-b', () => {
       expect(secretsOf((fate) => !fate).filter((secret) => !stored.has(secret))).toEqual([]);
       const dropped = secretsOf((fate) => fate?.dropped);
       expect(dropped.filter((secret) => sent.has(secret) && !others.includes(secret))).toEqual([]);
-      // Unless results are cleared, a part that stays in some form keeps some of its words.
+      // A part that stays in some form keeps some of its words, unless it is a result that was cleared or cut.
       const lost = parts.filter((part) => {
         const secrets = secretsIn(captionOf(part, undefined, true).body);
         const isGone = secrets.length > 0 && !secrets.some((secret) => stored.has(secret));
-        return isGone && !forecast.fates.get(part)?.dropped && chosen.clearResults === undefined;
+        const { dropped, reason } = forecast.fates.get(part) ?? {};
+        const isCleared = part.kind === 'result' && reason !== undefined && chosen.clearResults !== undefined;
+        return isGone && !dropped && !isCleared && reason !== 'result-too-long';
       });
       expect(lost.map((part) => [part.kind, part.message.index, forecast.fates.get(part)])).toEqual([]);
       compared += others.length;
