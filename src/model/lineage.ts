@@ -161,7 +161,14 @@ class StepTracer implements Tracer {
       if (isFound.has(placed)) last = placed;
       else for (const slot of this.slotsIn(placed)) gapAfter(last).slots.push(slot);
     }
-    return [...groups, ...gaps.values()];
+    // A session's reader may put a new record elsewhere, as its client does with one that lies within a reply.
+    const lone = [...gaps.values()].filter(({ slots, pieces }) => slots.length === 0 || pieces.length === 0);
+    const strays = {
+      slots: lone.flatMap(({ slots }) => slots.filter(({ raw }) => raw === undefined)),
+      pieces: lone.flatMap(({ pieces }) => pieces),
+    };
+    const whole = [...gaps.values()].filter(({ slots, pieces }) => slots.length > 0 && pieces.length > 0);
+    return [...groups, ...whole, strays];
   }
 
   /** A block is known by its identity, even in another message. The rest are known by their kind and order. */

@@ -140,6 +140,28 @@ describe('-b', () => {
       expect([moved, later]).toEqual([['-dropped'], ['kept']]);
     });
 
+    test("a result that becomes text in a session's new record, which the client reads at a later place", () => {
+      const reply = (id, block) => ({ id, ...assistant([block]) });
+      const call = (id) => ({ type: 'tool_use', id, name: 'read', input: {} });
+      const result = (id) => user([{ type: 'tool_result', tool_use_id: id, content: 'Calm.' }]);
+      const records = [
+        user('Read them.'),
+        reply('m1', call('t1')),
+        result('lost'),
+        result('t1'),
+        reply('m2', { type: 'web_search_tool_result', tool_use_id: 'srvtoolu_1', content: [] }),
+        reply('m2', call('t2')),
+        result('t2'),
+      ].map((message, at) => ({
+        type: message.role,
+        message,
+        uuid: `u${at}`,
+        parentUuid: at > 0 ? `u${at - 1}` : null,
+        sessionId: 's1',
+      }));
+      expect(marks(records, { budget: 1000 })[2]).toEqual(['~orphan result']);
+    });
+
     test('system messages that were joined', () => {
       const system = (content) => ({ role: 'system', content });
       const messages = [system('Be brief.'), user('Tide?'), assistant('High.'), system('Use metres.'), user('Cork?')];
