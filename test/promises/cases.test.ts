@@ -93,3 +93,14 @@ test('a Gemini result with no id is moved after the results of earlier calls, wh
   ];
   expect(repair(input).output[2].parts).toEqual([{ text: 'Hurry.' }, result('A'), result('B')]);
 });
+
+test("convert reports that it gives a call's id to a Gemini result that had another", () => {
+  const input = [
+    { role: 'user', parts: [{ text: 'Tide?' }] },
+    { role: 'model', parts: [{ functionCall: { id: 't1', name: 'tides', args: {} } }] },
+    { role: 'user', parts: [{ functionResponse: { id: 't2', name: 'tides', response: { output: 'At six.' } } }] },
+  ];
+  expect(convert(input, { to: 'openai-chat' }).edits).toMatchObject([
+    { reason: 'mismatched-call-id', path: '/2/parts/0' },
+  ]);
+});

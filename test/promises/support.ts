@@ -3,7 +3,7 @@ import { expect } from 'vitest';
 import { validate } from '../../src/api/index.js';
 import { SEED } from '../seed.js';
 import { faultsOf } from './judge/faults.js';
-import { misattributed, staleThinking, unfenced } from './judge/promises.js';
+import { newlyMisattributed, staleThinking, unfenced } from './judge/promises.js';
 
 /** For a longer search: `PROMISE_RUNS=50 PROMISE_SEED=7 npx vitest run test/promises`. */
 const SCALE = Number(process.env.PROMISE_RUNS ?? 1);
@@ -46,7 +46,7 @@ export function expectSound(sample, options, { output, edits, findings }, keepsL
     expect(readings.map((reading) => errorsOf(validate(output, reading).findings))).toContainEqual(left);
   }
 
-  if (sample.showsOwners) expect(misattributed(format, list)).toEqual([]);
+  if (sample.showsOwners) expect(newlyMisattributed(sample, format, list)).toEqual([]);
   expect(unfenced(format, list)).toEqual([]);
   if (bindsThinking(sample) && options.thinking !== 'keep' && !keepsLaterThinking)
     expect(staleThinking(format, sample.list, list)).toEqual([]);

@@ -39,6 +39,8 @@ export class CallConverter {
     const name = this.nameOf(call.name);
     if (name !== call.name) this.log.add('rename', 'invalid-tool-name', call);
     const id = this.builder.hasIds === false ? '' : this.idOf(call);
+    // A result that was matched by name or place is given the call's id, which hides that it named another.
+    if (result?.id && call.id && result.id !== call.id) this.log.add('rename', 'mismatched-call-id', result);
     const converted = { id, name, ...this.argumentsOf(call) };
     return result ? { ...converted, result: this.resultOf(exchange, result, converted, overflow) } : converted;
   }

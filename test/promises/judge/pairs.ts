@@ -3,7 +3,7 @@ const JOINS_ASSISTANTS = ['anthropic', 'blocks', 'openai-responses', 'gemini', '
 /** All the results of a turn must be in the one message after it. */
 const ONE_MESSAGE = ['gemini', 'bedrock'];
 /** These count results, and take one whose id or name is not its call's. */
-const COUNTING = ['gemini', 'sharegpt', 'ollama', 'hf-chat', 'tagged'];
+export const COUNTING = ['gemini', 'sharegpt', 'ollama', 'hf-chat', 'tagged'];
 /** A row of training data may end on the call that it teaches. */
 const TRAINING = ['sharegpt', 'hf-chat', 'tagged'];
 

@@ -1,5 +1,5 @@
 /** The promises that compare two histories. Each function returns what breaks its promise. */
-import { pairsOf } from './pairs.js';
+import { COUNTING, pairsOf } from './pairs.js';
 import { read } from './read.js';
 
 /** As in `Q12`: the kind of content, and its number. */
@@ -26,6 +26,13 @@ export function misattributed(format, list) {
       .filter(ofKinds('R'))
       .filter((marker) => !markersIn(call.text).includes(`C${marker.slice(1)}`)),
   );
+}
+
+/** A provider that counts results gives one whose call is lost to a call whose result is lost, before any edit. */
+export function newlyMisattributed(input, format, list) {
+  const isLost = (marker) => !markersOf(input.format, input.list).includes(`C${marker.slice(1)}`);
+  const given = COUNTING.includes(input.format) ? misattributed(input.format, input.list).filter(isLost) : [];
+  return misattributed(format, list).filter((marker) => !given.includes(marker));
 }
 
 /** Tool output that is outside a result, and not fenced and labelled in a user message. */

@@ -88,6 +88,7 @@ const AI_SDK = {
 
 /** As the SDK does before it sends them: each step becomes an assistant message and a tool message. */
 function aiSdkUi({ role, parts }) {
+  if (role === 'user' && parts.length === 0) return [{ role, items: [] }];
   const steps = [[]];
   for (const part of parts) {
     if (part.type === 'step-start') steps.push([]);

@@ -4,7 +4,7 @@ import { convert, validate } from '../../../src/api/index.js';
 import { historyIn } from '../../rules/outline.js';
 import { DIALECTS, samples } from '../generate/samples.js';
 import { faultsOf } from '../judge/faults.js';
-import { lost, misattributed, unfenced } from '../judge/promises.js';
+import { lost, newlyMisattributed, unfenced } from '../judge/promises.js';
 import { deepFreeze, errorsOf, forAll, sometimes, UNFIXABLE } from '../support.js';
 import { failing, MODELS, optionsFor, repairChoices, waives } from './choices.js';
 
@@ -50,7 +50,7 @@ test.each(DIALECTS)('%s: convert carries every text, call and result into a vali
       // A format that the target or the model does not speak, such as Ollama's for GPT, is read as its host would.
       const unfixable = (options.target ?? reading.model) ? [...UNFIXABLE, 'unclear-format'] : UNFIXABLE;
       expect(errorsOf(findings).filter((rule) => !unfixable.includes(rule) && !rules[rule])).toEqual([]);
-      if (showsOwners) expect(misattributed(to, list)).toEqual([]);
+      if (showsOwners) expect(newlyMisattributed(sample, to, list)).toEqual([]);
     }
     expect(lost(input, output, `YQA${dangling === 'drop' ? '' : 'C'}${orphans === 'drop' ? '' : 'R'}`)).toEqual([]);
     expect(unfenced(to, list)).toEqual([]);
