@@ -19,20 +19,26 @@ export function lost(input, output, kinds = 'YQACRM') {
     .filter((marker) => !kept.has(marker));
 }
 
-/** Results that stand as the answer to another call than their own. */
-export function misattributed(format, list) {
-  return pairsOf(format, read(format, list)).pairs.flatMap(({ call, result }) =>
+const wrongPairs = (format, list) =>
+  pairsOf(format, read(format, list)).pairs.flatMap(({ call, result }) =>
     markersIn(result.text)
       .filter(ofKinds('R'))
-      .filter((marker) => !markersIn(call.text).includes(`C${marker.slice(1)}`)),
+      .filter((marker) => !markersIn(call.text).includes(`C${marker.slice(1)}`))
+      .map((marker) => ({ marker, hasItsId: Boolean(call.id) && call.id === result.id })),
   );
-}
 
-/** A provider that counts results gives one whose call is lost to a call whose result is lost, before any edit. */
+/** Results that stand as the answer to another call than their own. */
+export const misattributed = (format, list) => wrongPairs(format, list).map(({ marker }) => marker);
+
+/**
+ * Leaves out the results that a provider gives to another call in the input already, with nothing to show it. Two
+ * calls of a turn have the result's id, or the provider counts results and the result's own call is lost.
+ */
 export function newlyMisattributed(input, format, list) {
-  const isLost = (marker) => !markersOf(input.format, input.list).includes(`C${marker.slice(1)}`);
-  const given = COUNTING.includes(input.format) ? misattributed(input.format, input.list).filter(isLost) : [];
-  return misattributed(format, list).filter((marker) => !given.includes(marker));
+  const isCounted = (marker) =>
+    COUNTING.includes(input.format) && !markersOf(input.format, input.list).includes(`C${marker.slice(1)}`);
+  const given = wrongPairs(input.format, input.list).filter(({ marker, hasItsId }) => hasItsId || isCounted(marker));
+  return misattributed(format, list).filter((each) => !given.some(({ marker }) => marker === each));
 }
 
 /** Tool output that is outside a result, and not fenced and labelled in a user message. */
@@ -50,6 +56,11 @@ export function unfenced(format, list) {
 export function unasked(format, before, after) {
   const all = markersOf(format, before).filter(ofKinds('QACRS'));
   const kept = new Set(markersOf(format, after));
+  // Questions that were joined are one text, of which a cut may take the middle.
+  for (const { kind, text } of read(format, before).flatMap(({ items }) => items)) {
+    const [first, ...joined] = kind === 'text' ? markersIn(text).filter(ofKinds('Q')) : [];
+    if (kept.has(first)) for (const marker of joined) kept.add(marker);
+  }
   const isUnique = (marker) => all.indexOf(marker) === all.lastIndexOf(marker);
   return all.filter((marker, index) => {
     const question = all.slice(0, index + 1).findLast(ofKinds('Q'));

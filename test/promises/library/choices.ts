@@ -75,7 +75,7 @@ export function expectKept(sample, options, outcome, keepsLaterThinking = false)
   // A rule that was raised to an error may have no fix, which the judge knows nothing of.
   const reading = rereading(sample, options, outcome);
   const plain = { ...reading, rules: undefined };
-  const judged =
-    options.rules || reading !== options ? { ...outcome, findings: validate(output, plain).findings } : outcome;
+  const isReread = sample.listIn(output).length > 0 && (options.rules || reading !== options);
+  const judged = isReread ? { ...outcome, findings: validate(output, plain).findings } : outcome;
   expectSound({ ...sample, model: options.model ?? sample.model }, plain, judged, keepsLaterThinking);
 }
