@@ -52,22 +52,32 @@ export function censusOf(bytes: Uint8Array): Census {
 
 /** What each byte adds to four counts that share one integer, eight bits each. That sum stays in a register. */
 const TALLIES = new Int32Array(256).fill(1 << 24, 0x80);
-TALLIES[0x7b] = TALLIES[0x5b] = 1;
+TALLIES[0x7b] = 1;
+TALLIES[0x5b] = 1;
 TALLIES[0x2c] = 1 << 8;
 TALLIES[LF] = 1 << 16;
-const MAX_TALLY = 255;
+/** The most bytes, in whole words, that cannot overflow a count. */
+const TALLIED_BYTES = 252;
 
-function tallyOf(bytes: Uint8Array, start: number, end: number): number {
+const tallyOf = (byte: number): number => TALLIES[byte & 0xff] as number;
+
+function tallyIn(view: DataView, start: number, end: number): number {
   let tally = 0;
-  for (let at = start; at < end; at++) tally = (tally + (TALLIES[bytes[at] as number] as number)) | 0;
+  let at = start;
+  for (; at + 4 <= end; at += 4) {
+    const word = view.getInt32(at, true);
+    tally = (tally + tallyOf(word) + tallyOf(word >> 8) + tallyOf(word >> 16) + tallyOf(word >> 24)) | 0;
+  }
+  for (; at < end; at++) tally = (tally + tallyOf(view.getUint8(at))) | 0;
   return tally;
 }
 
 /** Brackets and commas inside strings count too, since a string may hold JSON that is parsed in its turn. */
-function takeCensus(bytes: Uint8Array): Census {
+function takeCensus({ buffer, byteOffset, length }: Uint8Array): Census {
+  const view = new DataView(buffer, byteOffset, length);
   const census = { containers: 0, members: 0, lines: 0, isWide: false };
-  for (let start = 0; start < bytes.length; start += MAX_TALLY) {
-    const tally = tallyOf(bytes, start, Math.min(start + MAX_TALLY, bytes.length));
+  for (let start = 0; start < length; start += TALLIED_BYTES) {
+    const tally = tallyIn(view, start, Math.min(start + TALLIED_BYTES, length));
     census.containers += tally & 0xff;
     census.members += (tally >> 8) & 0xff;
     census.lines += (tally >> 16) & 0xff;
