@@ -1,8 +1,11 @@
 /** Each short cut that is taken for speed gives what the long way gives. */
 import fc from 'fast-check';
+import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
 import { validate } from '../../src/api/index.js';
+import { clip } from '../../src/cli/views/fit.js';
 import { asciiJsonOf } from '../../src/document/ascii.js';
+import { censusOf } from '../../src/document/heap.js';
 import { linesOf } from '../../src/document/lines.js';
 import { isJson } from '../../src/json/text.js';
 import { RULES } from '../../src/registry.js';
@@ -70,6 +73,26 @@ test('arguments pass for JSON exactly if they parse', () => {
     expect(isJson(text)).toBe(parsed(text) !== undefined);
   });
   expect([8000, 8e6].map((length) => isJson(`{"a":"${'\\n'.repeat(length / 2)}"}`))).toEqual([true, true]);
+});
+
+test('a census that is taken by words counts each byte', () => {
+  const run = fc.tuple(fc.constantFrom(...Buffer.from('{[,\n}a'), 0x80, 0xff), fc.nat(600));
+  fc.assert(
+    fc.property(fc.array(run, { maxLength: 6 }), fc.nat(5), (runs, skipped) => {
+      const bytes = Uint8Array.from(runs.flatMap(([byte, length]) => Array(length).fill(byte))).subarray(skipped);
+      const count = (characters) => bytes.filter((byte) => characters.includes(String.fromCharCode(byte))).length;
+      const isWide = bytes.some((byte) => byte > 0x7f);
+      expect(censusOf(bytes)).toEqual({ containers: count('{['), members: count(','), lines: count('\n'), isWide });
+    }),
+  );
+});
+
+test('punctuation and arrows are clipped by their real width', () => {
+  for (let code = 0xa0; code < 0x2200; code++) {
+    const mark = String.fromCharCode(code);
+    if (/[\p{P}\p{Sm}]/u.test(mark))
+      expect(clip(mark.repeat(8), 6)).toBe(`${mark.repeat(Math.floor(5 / stringWidth(mark)))}…`);
+  }
 });
 
 describe('a rule finds nothing in a conversation that lacks what it needs', () => {

@@ -1,7 +1,8 @@
 import stringWidth from 'string-width';
 import { getOrCreate, lazy } from '../../util/collections.js';
 
-const NOT_ASCII = /[^ -~]/;
+/** Finds what may not be one column by itself. ASCII is, and so are the dashes, quotes, dots and arrows of most rows. */
+const NOT_NARROW = /[^ -~·\u2010-\u2027←→]/;
 /** No character that a terminal draws as one is longer than this many code units. */
 const LONGEST_CHARACTER = 32;
 const segmenter = lazy(() => new Intl.Segmenter());
@@ -24,7 +25,7 @@ function widthAlone(code: number): number {
 
 /** The length of the longest start of the text that fits, and at least one character. */
 function lengthWithin(text: string, columns: number): number {
-  if (!NOT_ASCII.test(text.slice(0, columns + 1))) return Math.min(text.length, Math.max(columns, 1));
+  if (!NOT_NARROW.test(text.slice(0, columns + 1))) return Math.min(text.length, Math.max(columns, 1));
   let length = 0;
   for (let used = 0; length < text.length; ) {
     let width = widthAlone(text.charCodeAt(length));

@@ -29,12 +29,14 @@ export function captionOf(part: Part, tie: Tie | undefined, full: boolean): Capt
       if (isBlank(part.text)) return aside('', '(empty text)');
       const { role, injected, name } = part.message;
       const spoken = !injected && (role === 'user' || role === 'assistant');
-      const caption = aside(name ? `${name}:` : '', part.text);
-      return spoken ? { ...caption, faint: false, rows: SPEECH_ROWS } : caption;
+      const lead = name ? `${name}:` : '';
+      return spoken
+        ? { lead, colour: 'magenta', body: part.text, faint: false, rows: SPEECH_ROWS }
+        : aside(lead, part.text);
     }
     case 'call': {
       const body = argumentsOf(part, full);
-      return { ...aside(`${leadOf(part, tie, full)}${body && ' ←'}`, body, 'cyan'), faint: false };
+      return { lead: `${leadOf(part, tie, full)}${body && ' ←'}`, colour: 'cyan', body, faint: false, rows: 1 };
     }
     case 'result': {
       const body = part.content.map((content) => wordsFor(content, full)).join('\n');
