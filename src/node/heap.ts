@@ -1,11 +1,7 @@
 /** Measures V8's heap, and keeps it small while a long conversation is held. */
-import { createRequire } from 'node:module';
 import { censusOf, heap, heapFilled } from '../document/heap.js';
 import { lazy } from '../util/collections.js';
-
-// A small input never asks about the heap, so the module is not loaded at start-up.
-const builtin = lazy(() => createRequire(import.meta.url));
-const v8 = lazy((): typeof import('node:v8') => builtin()('node:v8'));
+import { builtin, setKnownFlags, v8 } from './engine.js';
 
 /** V8's limit includes the space for new objects, in which nothing can stay. */
 const YOUNG_BYTES = 48 << 20;
@@ -81,7 +77,5 @@ export async function sparingMemory<T>(bytes: Uint8Array, work: () => T | Promis
 
 function setGrowth(percent: number, youngFactor: number): void {
   v8().setFlagsFromString(`--heap-growing-percent=${percent}`);
-  // V8 complains on standard error of a flag that it does not know, and later versions size this space in another way.
-  if (Number.parseInt(process.versions.v8, 10) <= 12)
-    v8().setFlagsFromString(`--semi-space-growth-factor=${youngFactor}`);
+  setKnownFlags(`--semi-space-growth-factor=${youngFactor}`);
 }

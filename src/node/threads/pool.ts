@@ -7,11 +7,14 @@ import { COSTS, fitsHeap } from '../../document/heap.js';
 import type { Context } from '../../model/context.js';
 import { ConvopackError } from '../../util/errors.js';
 import { workerProgram } from '../assets.js';
+import { compileLess } from '../engine.js';
 import { heapSize } from '../heap.js';
 import { fromPosted, type Job, movableIn, type Outcome, type Posted, perform, type Reply } from './job.js';
 
 /** A thread takes about as long to start and warm up as this much input takes to check. */
 const BYTES_PER_THREAD = 4 << 20;
+/** With this much input, the run is long enough for the optimizing compiler to matter. */
+const LARGE_BYTES = 1 << 20;
 /** A chunk takes several times its size in memory, so the largest are worked on one at a time. */
 const MAX_SHARED_BYTES = 32 << 20;
 /** The rest of the heap is left for what a job in the main thread needs beyond what `validate` does. */
@@ -36,6 +39,7 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
     const size = chunk.bytes.length;
     const apart = fitsHeap(chunk.bytes, COSTS.worst) ? undefined : await this.performApart(chunk);
     if (apart) return { reply: apart };
+    if (this.seen + size >= LARGE_BYTES) compileLess();
     if (size <= MAX_SHARED_BYTES) {
       if (!this.full && this.seen >= BYTES_PER_THREAD * (this.workers + 1)) await this.grow();
       this.seen += size;
