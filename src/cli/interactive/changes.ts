@@ -3,8 +3,7 @@
 import { diffArrays } from 'diff';
 import type { Chunk } from '../../document/chunks.js';
 import { parseChunk } from '../../document/sections.js';
-import type { EditRecord } from '../../model/report.js';
-import { identify } from '../../model/report.js';
+import { type EditRecord, identify } from '../../model/report.js';
 import { allMessages, type Part } from '../../model/transcript.js';
 import { groupBy } from '../../util/collections.js';
 import { ConvopackError } from '../../util/errors.js';

@@ -79,12 +79,13 @@ export const agentOf = ({ format }: Session): string => agentFor(format)?.comman
 export const projectOf = ({ project }: Session): string =>
   clip(safe(basename(project ?? '')), Math.max(LEAST_TITLE, (terminalWidth() - FIXED_WIDTH) >> 1)) || '-';
 
-function sizeOf({ context }: Session): string {
+function contextCell({ context }: Session): string {
   if (context === null) return '-';
   return context < 1000 ? String(context) : `${Math.round(context / 1000)}k`;
 }
 
-function priceOf({ cost, unpriced }: Session): string {
+/** It is shorter than the price that `stats` prints, since the title needs the room. */
+function costCell({ cost, unpriced }: Session): string {
   if (cost === null) return unpriced.length > 0 ? '?' : '-';
   return `$${cost.toFixed(cost < 100 ? 2 : 0)}${unpriced.length > 0 ? '+' : ''}`;
 }
@@ -96,8 +97,8 @@ function rowsFor(sessions: readonly Session[], ids: ReadonlyMap<string, string>)
     agentOf(session),
     projectOf(session),
     ageOf(session),
-    sizeOf(session),
-    priceOf(session),
+    contextCell(session),
+    costCell(session),
     '|',
   ]);
   // The last cell only marks where the title begins, which takes all the room that is left.

@@ -1,3 +1,4 @@
+/** Fits text into columns of a terminal, in which a character may be two columns wide or several code units long. */
 import stringWidth from 'string-width';
 import { getOrCreate, lazy } from '../../util/collections.js';
 

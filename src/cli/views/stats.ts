@@ -1,3 +1,4 @@
+/** The text of `stats`: a section for each kind of figure, fitted to the terminal. */
 import stringWidth from 'string-width';
 import type { Position } from '../../model/revision.js';
 import { listed } from '../../model/unread.js';
@@ -164,7 +165,7 @@ class StatsView {
       const shares = rows.map((row) => (row.cost ?? 0) / dearest);
       return this.withBars(this.table([title, 'responses', 'cost'], cells), shares);
     };
-    const gap =
+    const missing =
       unpriced.length > 0
         ? `no price is known for ${safe(unpriced.join(', '))}: a config file's "models" can give one`
         : '';
@@ -172,7 +173,7 @@ class StatsView {
     const days = section('Cost by day', byDay.slice(-DAYS_SHOWN), ({ day }) => day ?? 'undated');
     const sessions = section('Cost by session', bySession.slice(0, SESSIONS_SHOWN), ({ session }) => session);
     return [
-      this.line('Cost', [sum, gap].filter(Boolean).join('; ') || 'nothing was billed'),
+      this.line('Cost', [sum, missing].filter(Boolean).join('; ') || 'nothing was billed'),
       section('Cost by model', byModel, ({ model }) => model),
       [...days, ...this.more(byDay.length - DAYS_SHOWN, 'earlier day')],
       [...sessions, ...this.more(bySession.length - SESSIONS_SHOWN, 'more session')],

@@ -37,7 +37,7 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
   /** Resolves when the main thread is free again, which may be before the reply is there. */
   async submit(chunk: RawChunk): Promise<{ reply: Reply<R> | Promise<Reply<R>> }> {
     const size = chunk.bytes.length;
-    const apart = fitsHeap(chunk.bytes, COSTS.worst) ? undefined : await this.performApart(chunk);
+    const apart = fitsHeap(chunk.bytes, COSTS.worst) ? undefined : await this.keepApart(chunk);
     if (apart) return { reply: apart };
     if (this.seen + size >= LARGE_BYTES) compileLess();
     if (size <= MAX_SHARED_BYTES) {
@@ -57,7 +57,7 @@ export class Pool<S extends Context & { jobs?: number }, R extends Outcome> {
    * Keeps a chunk that may exhaust the heap away from this process. A job that can only run here is tried out instead:
    * it may go ahead, and there is no reply, if `validate` gets through the chunk with a part of the heap.
    */
-  private async performApart(chunk: RawChunk): Promise<Reply<R> | undefined> {
+  private async keepApart(chunk: RawChunk): Promise<Reply<R> | undefined> {
     const { performApart } = await import('./isolate.js');
     const { job, settings } = this;
     if (job.threaded) return performApart(job.name, optionsOf(settings), chunk, heapSize());
