@@ -121,6 +121,8 @@ interface Plan {
 class Printer {
   private readonly output: Uint8Array[] = [];
   private splicer?: Splicer;
+  /** The indent within the first record, if that spans lines. */
+  private readonly indent = lazy(() => /\n([ \t]*)\S/.exec(this.lines[0]?.records[0]?.text().trim() ?? '')?.[1]);
 
   constructor(
     private readonly lines: readonly Line[],
@@ -165,12 +167,22 @@ class Printer {
       this.origins,
     );
     const text = this.splicer.rootTextOf(value);
-    if (text === undefined) return this.splicer.print(value) + this.ending();
+    if (text === undefined) return this.spread(this.splicer.print(value)) + this.ending();
     return (
       text.slice(0, text.length - text.trimStart().length) +
       this.splicer.print(value) +
       text.slice(text.trimEnd().length)
     );
+  }
+
+  /**
+   * Where records span lines, as `jq .` prints them, a new one must too. A file that opens with a whole record on one
+   * line, or has two such lines early on, is read as JSON Lines.
+   */
+  private spread(record: string): string {
+    const indent = this.indent();
+    if (indent === undefined) return record;
+    return [record[0], indent + record.slice(1, -1), record.at(-1)].join(this.ending());
   }
 
   private write(bytes: Uint8Array): void {

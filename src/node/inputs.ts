@@ -63,7 +63,8 @@ async function expand(name: string): Promise<Input[]> {
   if (stats) return [inputAt(name)];
   const session = await sessionFileFor(name);
   if (session) return [inputAt(session)];
-  if (LIKE_AN_ID.test(name)) throw new ConvopackError(`${name}: no such file or folder, and no session's id starts with it`);
+  if (LIKE_AN_ID.test(name))
+    throw new ConvopackError(`${name}: no such file or folder, and no session's id starts with it`);
   if (!GLOB.test(name)) throw new ConvopackError(`${name}: no such file or folder`);
   const pattern = process.platform === 'win32' ? name.replaceAll('\\', '/') : name;
   return found(await matchesOf(pattern), pattern.slice(0, pattern.lastIndexOf('/', pattern.search(GLOB)) + 1));

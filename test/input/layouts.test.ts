@@ -4,6 +4,7 @@ import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, it } from 'vitest';
 import { convopack, fixture, parseLines, scratch } from '../cli.js';
 
+const callWith = (id) => ({ id, type: 'function', function: { name: 'tide', arguments: '{}' } });
 const dangling = (line, path) => ['dangling-call', line, path];
 
 /** Each fixture with its conversations, its messages, and its faults as rule, line and path. */
@@ -160,4 +161,15 @@ it('keeps the length of a mended line where the client indexes its log by offset
   const lengthsIn = (text) => text.split('\n').map(({ length }) => length);
   expect(lengthsIn(readFileSync(join(cwd, 'log'), 'utf8'))).toEqual(lengthsIn(torn));
   expect(convopack(['validate', '--strict', 'log'], { cwd }).status).toBe(0);
+});
+
+it.each([
+  ['before the first', { role: 'model', parts: [{ functionCall: { id: 'c', name: 'tide', args: {} } }] }],
+  ['twice in the first lines', { role: 'assistant', tool_calls: ['a', 'b'].map(callWith) }],
+])('adds messages to ones that span lines so that the file can still be read: %s', (_, message) => {
+  const input = `{\r\n\t${JSON.stringify(message).slice(1, -1)}\r\n}\r\n`;
+  const { status, stdout } = convopack(['repair'], { input });
+  expect([status, stdout]).toEqual([0, expect.stringContaining(input)]);
+  expect(stdout).toMatch(/^(\{\r\n\t.+\r\n\}\r\n){3}$/);
+  expect(convopack(['validate'], { input: stdout }).status).toBe(0);
 });
