@@ -93,8 +93,11 @@ async function probe(bytes, random) {
   );
 }
 
-/** One file in three is damaged as it is stored, and the others as text. `slowest` is in seconds of processor time. */
-export async function fuzz({ seed, runs }) {
+/**
+ * One file in three is damaged as it is stored, and the others as text. `onFile` hears of each before it is read.
+ * `slowest` is in seconds of processor time.
+ */
+export async function fuzz({ seed, runs, onFile = (_) => {} }) {
   const seeds = seedsFor(seed);
   const folder = mkdtempSync(join(tmpdir(), 'convopack-fuzz-'));
   const total = { failures: [], mended: 0, refused: 0, slowest: 0 };
@@ -102,6 +105,7 @@ export async function fuzz({ seed, runs }) {
     const random = randomFrom(seed * 1_000_003 + index);
     const stored = index % 3 === 2 ? storedMutant(seeds, random) : undefined;
     const bytes = stored?.bytes ?? mutant(seeds, random);
+    onFile({ index, bytes });
     try {
       const start = process.cpuUsage();
       if (stored) total.refused += Number(await probeStored(stored, join(folder, 'mutant')));

@@ -50,6 +50,13 @@ describe('Parquet', () => {
     expect(convopack(['validate'], { input })).toMatchObject({ status: 2, stderr: expect.stringContaining('corrupt') });
   });
 
+  test('a schema with a negative number of children is refused', () => {
+    const input = Buffer.from(table);
+    // The struct of a tool call has three fields, and now -12.
+    input[input.indexOf('element\x15\x06') + 'element\x15'.length] = 0x17;
+    expect(convopack(['validate'], { input })).toMatchObject({ status: 2, stderr: expect.stringContaining('corrupt') });
+  });
+
   test('a page that is checked is decompressed once, and is not taken for another of its size', () => {
     const inflate = vi.fn((stored) => stored.map((byte) => byte + 1));
     const { GZIP } = keepingPages({ GZIP: inflate });

@@ -40,7 +40,8 @@ export async function* parquetLines(
   const file = isOnDisk ? await onDisk(source, path) : await held(source);
   try {
     await refuseLargeIndex(file);
-    const metadata = await parquetMetadataAsync(file);
+    // The search for GeoParquet's columns never ends if a damaged schema has a negative number of children.
+    const metadata = await parquetMetadataAsync(file, { geoparquet: false });
     const decoders = await compressorsFor(metadata.row_groups);
     const options = { file, metadata, parsers: PARSERS, utf8: false };
     const [claimPages, claimValues, claimText] = [growthOf(file), growthOf(file), growthOf(file)];
