@@ -98,8 +98,7 @@ export class Packer {
     const writer = this.writerFor(revision, given);
     const recaps = writer ? recapsIn(revision.transcript, writer) : [];
     const selector = this.selectorFor(revision.apply(recaps.map(drop), writer?.reason ?? ''), stable);
-    // With nothing pinned, the strategy's first choice must stay, which a stable window may already have passed over.
-    if (stable && selector.pinsNothing() && !this.fitsFirstChoice(selector)) return this.evict(revision, given, false);
+    if (stable && !this.hasRoomForWindow(selector)) return this.evict(revision, given, false);
     const planner = new Planner(selector, stable, writer, recaps);
 
     // A plan is judged by counting what it gives, since a repair may add to it. Each miss takes its excess off the room.
@@ -119,8 +118,12 @@ export class Packer {
     }
   }
 
-  private fitsFirstChoice(selector: UnitSelector): boolean {
+  /** Whether what must stay fits whole. If it does not, a window has nothing to hold still, and a plain plan is made. */
+  private hasRoomForWindow(selector: UnitSelector): boolean {
     const { tokens } = selector.choose(() => 0).selection;
+    if (tokens > this.budget) return false;
+    if (!selector.pinsNothing()) return true;
+    // With nothing pinned, the strategy's first choice must stay, which a window may already have passed over.
     const plan = new Planner(selector, false, undefined, []).plan(tokens);
     return this.attempt(plan, selector).tokens <= this.budget;
   }
