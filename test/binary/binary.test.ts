@@ -43,3 +43,10 @@ it('counts tokens in worker threads, with the same output', () => {
   expect([status, threadsIn(stderr)]).toEqual([0, 1]);
   expect(stdout === convopack(['pack', '-b', '600', '--jobs', '1'], { input }).stdout).toBe(true);
 });
+
+it('works in a second process under a small heap, and says nothing more', () => {
+  const env = { NODE_OPTIONS: '--max-old-space-size=40' };
+  const input = '{"role":"user","content":"Tide?"}\n{"role":"assistant","content":"Six."}\n'.repeat(10_000);
+  const { status, stdout, stderr } = convopack(['validate'], { input });
+  expect(run(['validate'], input, env)).toEqual({ status, stdout, stderr });
+});
