@@ -1,6 +1,6 @@
 // Makes build/convopack, or the file named: this machine's Node with the CLI and the vocabularies inside.
 import { execFileSync } from 'node:child_process';
-import { appendFileSync, mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
+import { mkdirSync, mkdtempSync, rmSync, statSync, symlinkSync } from 'node:fs';
 import { tmpdir } from 'node:os';
 import { delimiter, dirname, join, resolve } from 'node:path';
 import { fileURLToPath } from 'node:url';
@@ -21,7 +21,6 @@ const embedAssets = {
 const folder = mkdtempSync(join(tmpdir(), 'convopack-binary-'));
 try {
   await bundle(folder, { plugins: [embedAssets], whole: true });
-  appendFileSync(join(folder, 'main.cjs'), `(${hideCacheWarning})();\n`);
   useOwnPostject();
   rmSync(output, { force: true });
   await pkg.default(join(folder, 'main.cjs'), {
@@ -45,14 +44,6 @@ try {
 const input = '{"role":"user","content":"Hello"}\n';
 execFileSync(output, ['stats', '--format', 'json'], { input, cwd: tmpdir() });
 console.log(`${output}: ${Math.round(statSync(output).size / 1e6)} MB`);
-
-/** Runs in the executable. With any V8 flag, such as the heap's size, Node compiles afresh and warns of it for nothing. */
-function hideCacheWarning() {
-  const listeners = process.listeners('warning');
-  process.removeAllListeners('warning').on('warning', (warning) => {
-    if (warning.message !== 'Code cache data rejected.') for (const listener of listeners) listener(warning);
-  });
-}
 
 function platformName() {
   return { darwin: 'macos', win32: 'win' }[process.platform] ?? process.platform;

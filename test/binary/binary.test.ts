@@ -44,9 +44,16 @@ it('counts tokens in worker threads, with the same output', () => {
   expect(stdout === convopack(['pack', '-b', '600', '--jobs', '1'], { input }).stdout).toBe(true);
 });
 
-it('works in a second process under a small heap, and says nothing more', () => {
+it('works in a second process under a small heap, and that process adds no warning of Node', () => {
   const env = { NODE_OPTIONS: '--max-old-space-size=40' };
   const input = '{"role":"user","content":"Tide?"}\n{"role":"assistant","content":"Six."}\n'.repeat(10_000);
   const { status, stdout, stderr } = convopack(['validate'], { input });
-  expect(run(['validate'], input, env)).toEqual({ status, stdout, stderr });
+  const ofFirstProcess = run(['--version'], '', env).stderr;
+  const small = run(['validate'], input, env);
+  const withoutIds = (text) => text.replace(/node:\d+/g, '');
+  expect([small.status, small.stdout, withoutIds(small.stderr)]).toEqual([
+    status,
+    stdout,
+    withoutIds(ofFirstProcess) + stderr,
+  ]);
 });

@@ -26,8 +26,8 @@ const HEAP_PER_REPLY_BYTE = 4;
 export function performApart<R>(job: string, settings: object, raw: RawChunk, heap: number): Promise<Reply<R>> {
   const { bytes, ...chunk } = raw;
   const request = serialize({ job, settings, chunk, size: bytes.length } satisfies Request);
-  // The single executable takes Node's flags only from the environment.
-  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --max-old-space-size=${Math.ceil(heap / 2 ** 20)}`;
+  // The single executable takes Node's flags only from the environment, and then warns that its code cache does not fit.
+  const NODE_OPTIONS = `${process.env.NODE_OPTIONS ?? ''} --no-warnings --max-old-space-size=${Math.ceil(heap / 2 ** 20)}`;
   const child = spawn(process.execPath, [process.argv[1] ?? ''], {
     env: { ...process.env, NODE_OPTIONS, [ISOLATED]: String(request.length) },
   });
