@@ -183,11 +183,14 @@ function matchLeftovers(leftovers: Leftover[], exchanges: Exchange[], layout: Tu
     ({ result }) => result.id || undefined,
     ({ call }) => call.id,
   );
+  // A result that has the id of some call answers no other one.
+  const ids = new Set(exchanges.map(({ call }) => call.id));
+  const isFree = ({ id, standalone }: Result): boolean => !standalone && !(id && ids.has(id));
   // By name: within its turn, and then anywhere.
   matchBy(
     ({ result, turn, run }) => {
       const own = result.id ? layout.fallback && run : turn;
-      return own && !result.standalone ? `${own.index} ${result.name}` : undefined;
+      return own && isFree(result) ? `${own.index} ${result.name}` : undefined;
     },
     ({ turn, call }) => `${turn.index} ${call.name}`,
   );
@@ -198,7 +201,7 @@ function matchLeftovers(leftovers: Leftover[], exchanges: Exchange[], layout: Tu
   // By place: a result with an unknown id or an unknown name, but not both, answers the call in whose place it lies.
   matchBy(
     ({ result, turn, run }) => {
-      if (result.standalone || (result.id && (result.name || !layout.fallback))) return undefined;
+      if (!isFree(result) || (result.id && (result.name || !layout.fallback))) return undefined;
       return result.id || result.name ? run : turn;
     },
     ({ turn }) => turn,

@@ -46,10 +46,11 @@ export function checkStillDetectable(
   { revision, faults }: Repaired,
   options: Context,
   detected = asDetected(revision, options),
+  counts: (fault: RatedFault) => boolean = () => true,
 ): RatedFault[] {
   if (detected === revision || faults.some((fault) => fails(fault, options))) return [];
   const { format } = revision.transcript;
-  const failure = detected && runRules(detected, options).find((fault) => fails(fault, options));
+  const failure = detected && runRules(detected, options).find((fault) => fails(fault, options) && counts(fault));
   if (detected && !failure) return [];
   const unclear = options.rulesFor(format).checks.find(({ rule }) => rule === unclearFormat);
   // The user may have turned `unclear-format` down. The output still fails the other format's rule, so that is named.

@@ -46,10 +46,12 @@ export function named(part: Call | Result): string {
 /** Maps each result to the last one of its unbroken run, since user content can only go after that. */
 export function runEnds({ messages }: Transcript): Map<Part, Part> {
   const ends = new Map<Part, Part>();
-  let end: Part | undefined;
+  let end: Result | undefined;
   for (const message of messages.toReversed()) {
     for (const part of message.parts.toReversed()) {
-      end = part.kind === 'result' ? (end ?? part) : undefined;
+      // What a server ran begins a reply, and is no part of the run before that.
+      if (part.kind !== 'result' || (end?.server && end.message !== message)) end = undefined;
+      if (part.kind === 'result') end ??= part;
       if (end) ends.set(part, end);
     }
   }

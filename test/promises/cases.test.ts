@@ -104,3 +104,28 @@ test("convert reports that it gives a call's id to a Gemini result that had anot
     { reason: 'mismatched-call-id', path: '/2/parts/0' },
   ]);
 });
+
+test('a Gemini result that has the id of a later call is not matched by its name to an earlier one', () => {
+  const call = (id) => ({ role: 'model', parts: [{ functionCall: { id, name: 'read', args: { id } } }] });
+  const result = (id) => ({ role: 'user', parts: [{ functionResponse: { id, name: 'read', response: { id } } }] });
+  const input = [{ role: 'user', parts: [{ text: 'Read.' }] }, call('a'), result('b'), call('b'), result('b')];
+  expect(rulesOf(validate(input))).toEqual(['dangling-call', 'orphan-result']);
+});
+
+test('a training row that ends on its call is converted to blocks with no fault', () => {
+  const row = [
+    { from: 'human', value: 'Tide?' },
+    { from: 'gpt', value: '<tool_call>\n{"name":"tides","arguments":{}}\n</tool_call>' },
+  ];
+  expect(convert(row, { to: 'blocks' }).findings).toEqual([]);
+});
+
+test("an orphan is demoted before the next reply, though that begins with a server's result", () => {
+  const found = { type: 'web_search_tool_result', tool_use_id: 'srvtoolu_1', content: [] };
+  const input = [
+    user([{ type: 'tool_result', tool_use_id: 't0', content: 'At six.' }]),
+    assistant([found, { type: 'text', text: 'Six.' }]),
+  ];
+  const { output } = repair(input, { rules: { 'orphan-server-result': 'off' } });
+  expect(output.map(({ role }) => role)).toEqual(['user', 'assistant']);
+});

@@ -167,7 +167,7 @@ function settle(
   const detected = lazy(() => asDetected(revision, rereading));
   const refusal = isRow ? undefined : refusalAsEither({ revision, faults }, last, detected, rereading);
   const closed = refusal ? close(revision, refusal, last) : { revision, faults };
-  const unclear = checkStillDetectable(closed, rereading, refusal ? undefined : detected());
+  const unclear = checkStillDetectable(closed, rereading, refusal ? undefined : detected(), counts);
   return {
     revision: closed.revision,
     faults: closed.faults.concat(unclear),
