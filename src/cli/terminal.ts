@@ -22,11 +22,12 @@ export function isTerminal(descriptor: 0 | 1 | 2): boolean {
 
 export type Paint = ChalkInstance;
 export const plain: Paint = new Chalk({ level: 0 });
+export const colourful: Paint = new Chalk({ level: 1 });
 
 export function paintFor(descriptor: 1 | 2): Paint {
   const { NO_COLOR, FORCE_COLOR, TERM } = process.env;
   const coloured = !NO_COLOR && (FORCE_COLOR ? FORCE_COLOR !== '0' : TERM !== 'dumb' && isTerminal(descriptor));
-  return coloured ? new Chalk({ level: 1 }) : plain;
+  return coloured ? colourful : plain;
 }
 
 /** The width of the terminal that a stream goes to, if it goes to one. */

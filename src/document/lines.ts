@@ -61,6 +61,8 @@ class SoundLine implements Line, Parsed {
   }
 }
 
+export const isSound = (line: Line): line is Line & Parsed => line instanceof SoundLine;
+
 const LARGE_BYTES = 1 << 20;
 
 /** Splits on LF alone, since U+2028 and its kin are legal inside strings. `exact` keeps long integers whole. */
@@ -147,8 +149,9 @@ function readLine(block: Uint8Array, start: number, end: number, number: number,
     faults = [...(records.length > 0 ? faults : []), ...recovered.faults];
   }
   if (records.some((record) => isTooDeep(record.value, bytes))) throw new InputError(NESTED_TOO_DEEP, number);
-  const isSound = value !== undefined && faults.length === 0;
-  return isSound ? new SoundLine(number, value, block, start, end) : { number, bytes, records, faults };
+  return value !== undefined && faults.length === 0
+    ? new SoundLine(number, value, block, start, end)
+    : { number, bytes, records, faults };
 }
 
 /** Parsing cannot be stopped once the heap is full, so a large line is measured first. */

@@ -15,7 +15,7 @@ import { type ArrayEntry, entriesOfSlice } from './arrays.js';
 import type { Chunk } from './chunks.js';
 import { COSTS, refuseUnlessFits } from './heap.js';
 import { layoutOf, noConversationIn } from './layout.js';
-import { type FileFault, type Line, linesOf, valuesOf } from './lines.js';
+import { type FileFault, isSound, type Line, linesOf, valuesOf } from './lines.js';
 
 export interface FileOptions extends ReadOptions {
   /** The key that tells interleaved conversations apart, in a file with one message per line. */
@@ -104,7 +104,8 @@ class SectionReader {
 
   ofMessages(lines: readonly Line[]): Section {
     const section = this.blank(lines);
-    const all = gather(lines, (line) => line.records);
+    // A sound line is its own record, so a long file usually needs no second list.
+    const all: readonly Parsed[] = lines.every(isSound) ? lines : gather(lines, (line) => line.records);
     const lineOf = lineFinder(lines);
     const path = this.groupPathIn(all.map(({ value }) => value));
     const keyOf = ({ value }: Parsed): unknown => path && valueAt(value, path);
@@ -115,7 +116,7 @@ class SectionReader {
       ? groupBy(all, (record) => textOf(keyOf(record))).values()
       : [all].filter(({ length }) => length);
     for (const records of groups) {
-      const [first] = records as [Parsed];
+      const first = records[0] as Parsed;
       const source = { records, group: path && { path, value: keyOf(first) } };
       const locate: Locator = ([slot, ...path]) => {
         const record = records[Number(slot)] ?? first;
@@ -199,7 +200,7 @@ class SectionReader {
 /** Returns a function that gives the line of a record. A sound line is its own record, so only the others are listed. */
 function lineFinder(lines: readonly Line[]): (record: Parsed) => Line {
   const others = new Map<object, Line>();
-  for (const line of lines) for (const record of line.records) if (!Object.is(record, line)) others.set(record, line);
+  for (const line of lines) if (!isSound(line)) for (const record of line.records) others.set(record, line);
   return (record) => others.get(record) ?? (record as Parsed & Line);
 }
 

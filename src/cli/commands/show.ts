@@ -1,4 +1,3 @@
-import { Chalk } from 'chalk';
 import type { Command } from 'commander';
 import { optionsOf, PREVIEWED } from '../../context.js';
 import { parseChunk } from '../../document/sections.js';
@@ -11,7 +10,7 @@ import { safeLines } from '../../util/escape.js';
 import { settingsOf } from '../config.js';
 import { withExamples, withInputs } from '../flags.js';
 import { describeTotals, exitCodeOf, inputsNamed, type Job, scan } from '../scan.js';
-import { isTerminal, paintFor, print, safe, say, terminalWidth } from '../terminal.js';
+import { colourful, isTerminal, paintFor, plain, print, safe, say, terminalWidth } from '../terminal.js';
 import { areTrails, showTrails } from '../trails.js';
 import type { Drawn, PageSettings, Sections } from '../views/html/write.js';
 
@@ -119,7 +118,7 @@ export const job: Job<ShowSettings, Shown> = {
     const { isLong, textsOf, timelinesOf } = await import('../views/timeline/section.js');
     const { soughtBy } = await import('../views/timeline/narrow.js');
     const { width, full, coloured } = settings;
-    const look = { width, full, paint: new Chalk({ level: coloured ? 1 : 0 }), sought: soughtBy(settings) };
+    const look = { width, full, paint: coloured ? colourful : plain, sought: soughtBy(settings) };
     let conversations = 0;
     let text = '';
     const later: Iterable<string>[] = [];
