@@ -1,7 +1,7 @@
 /** Cuts an input into chunks that can each be worked on alone, in any thread. */
 import { InputError } from '../util/errors.js';
 import { type ArraySlice, arrayChunks, Lookahead, opensLargeArray } from './arrays.js';
-import { codec, LF } from './bytes.js';
+import { codec, countLines, LF } from './bytes.js';
 import { LineCensus, refusalOf } from './foreign.js';
 import { isDocument, type Layout, LayoutDetector, noConversationIn } from './layout.js';
 import { DOCUMENT_TOO_LARGE, MAX_RECORD_BYTES, RECORD_TOO_LARGE, tooLargeToHold } from './limits.js';
@@ -26,8 +26,8 @@ export interface TextSource {
   head: Uint8Array;
   /** Set if the head is all there is. */
   isWhole: boolean;
-  /** How many bytes to expect, where that is known. */
-  size?: number;
+  /** Set for a plain file. `read` gives all of it afresh, and leaves no pieces behind as joining the stream would. */
+  whole?: { size: number; read(): Uint8Array };
   /** All the bytes, from the first on. */
   stream: AsyncIterable<Uint8Array>;
 }
@@ -55,7 +55,7 @@ export async function* chunksOf(file: string, source: TextSource, options: Chunk
     const input = new Lookahead(stream);
     const isArray = !options.wholeArrays && (await opensLargeArray(input, options.path));
     const start = isArray ? yield* arrayChunks(file, input) : { firstLine: 1 };
-    yield* lineChunks({ file, ...start }, input.rest(), isArray ? 0 : (source.size ?? 0), options);
+    yield* lineChunks({ file, ...start }, input.rest(), isArray ? undefined : source.whole, options);
   } finally {
     await stream.return?.();
   }
@@ -81,36 +81,41 @@ export function chunkBefore(chunk: Chunk, line: number): Chunk {
 async function* lineChunks(
   start: Omit<RawChunk, 'bytes'>,
   stream: AsyncIterable<Uint8Array>,
-  expected: number,
+  whole: TextSource['whole'],
   { path, maxHeldBytes }: ChunkOptions,
 ): AsyncGenerator<Chunk> {
   const { file, firstLine } = start;
   const search = new LayoutSearch(path, start.layout);
   const held: Block[] = [];
   let size = 0;
-  let whole: Uint8Array | undefined;
   for await (const block of blocksOf(stream, firstLine, search.census)) {
     held.push(block);
     size += block.bytes.length;
     const layout = search.look(held, false);
     if (layout === 'conversations') for (const each of held.splice(0)) yield { file, layout, ...each };
     else if (layout === 'messages') {
-      const limit = maxHeldBytes?.(Math.max(size, expected)) ?? Number.POSITIVE_INFINITY;
-      if (Math.max(size, expected) > limit) throw tooLargeToHold(limit);
-      if (size > expected) continue;
-      // The blocks are gathered as they come, since joining them at the end would hold the file twice.
-      whole ??= new Uint8Array(expected);
-      let filled = 0;
-      for (const { bytes } of held.splice(0)) {
-        if (bytes.buffer !== whole.buffer) whole.set(bytes, filled);
-        filled += bytes.length;
-      }
-      held.push({ firstLine, bytes: whole.subarray(0, filled) });
+      const expected = Math.max(size, whole?.size ?? 0);
+      const limit = maxHeldBytes?.(expected) ?? Number.POSITIVE_INFINITY;
+      if (expected > limit) throw tooLargeToHold(limit);
+      if (whole) return yield { file, layout, firstLine, bytes: checked(whole.read()) };
     } else if (layout === 'document' && size > MAX_RECORD_BYTES) throw new InputError(DOCUMENT_TOO_LARGE, firstLine);
     else if (!layout && search.hasGivenUp) break;
   }
   const layout = search.finish(held);
   if (held.length > 0) yield { file, layout, firstLine, bytes: joined(held.splice(0)) };
+}
+
+/** Refuses a whole file for what would have stopped its stream. */
+function checked(bytes: Uint8Array): Uint8Array {
+  for (let start = 0; bytes.length - start > MAX_RECORD_BYTES; ) {
+    const next = bytes.lastIndexOf(LF, start + MAX_RECORD_BYTES) + 1;
+    if (next <= start) throw new InputError(RECORD_TOO_LARGE, 1 + countLines(bytes.subarray(0, start)));
+    start = next;
+  }
+  const census = new LineCensus();
+  census.add(bytes);
+  census.refuseIfMostlyOther();
+  return bytes;
 }
 
 function joined(blocks: readonly Block[]): Uint8Array {

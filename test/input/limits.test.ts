@@ -34,13 +34,21 @@ const repeatedGzip = (text, times) => Buffer.concat(Array(times).fill(gzipSync(t
 const noise = (bytes) => createHash('shake256', { outputLength: bytes }).update('seed').digest();
 
 describe.runIf(process.platform === 'linux')('with 1 GB of memory', () => {
-  it('refuses a line of 300 MB', () => {
-    const cwd = scratch({ log: `${LOG}{"messages":[{"role":"user","content":"` });
+  it.each([
+    ['conversations', LOG, /log:2: .*256 MiB/],
+    ['messages', jsonl([user, user]), /log:3: .*256 MiB/],
+  ])('refuses a line of 300 MB among %s', (_, before, cause) => {
+    const cwd = scratch({ log: `${before}{"messages":[{"role":"user","content":"` });
     for (let count = 0; count < 30; count++) appendFileSync(join(cwd, 'log'), Buffer.alloc(10 * MEGABYTE, 'a'));
-    expectRefusal(cwd, /log:2: .*256 MiB/);
+    expectRefusal(cwd, cause);
   });
 
   it.each([
+    [
+      'messages that give way to other text',
+      () => jsonl([user]).repeat(10_000) + 'Some other kind of text, which is no JSON.\n'.repeat(40_000),
+      /mostly not a log, as 40000 of 50000 lines/,
+    ],
     ['100,000 levels on a line', () => LOG + nested(100_000), /log:2: .*512 levels/],
     ['100,000 levels in a document', () => `[\n${nested(100_000)}]\n`, /512 levels/],
     ['100,000 levels that never close', () => '{"a":'.repeat(100_000), /512 levels/],

@@ -36,7 +36,7 @@ export async function* parquetLines(
     import('hyparquet'),
     import('./parquet-pages.js'),
   ]);
-  const isOnDisk = path !== undefined && source.size !== undefined;
+  const isOnDisk = path !== undefined && source.whole !== undefined;
   const file = isOnDisk ? await onDisk(source, path) : await held(source);
   try {
     await refuseLargeIndex(file);
@@ -96,7 +96,7 @@ type ParquetFile = AsyncBuffer & { close?(): void };
 async function onDisk(source: Source, path: string): Promise<ParquetFile> {
   await source.close();
   const descriptor = openSync(path, 'r');
-  const byteLength = source.size ?? 0;
+  const byteLength = source.whole?.size ?? 0;
   return {
     byteLength,
     slice(start, end = byteLength) {

@@ -1,6 +1,6 @@
 /** The bytes of a file or of standard input, as they are stored. */
 
-import { closeSync, openSync, read, readFileSync, readSync, statSync } from 'node:fs';
+import { closeSync, fstatSync, openSync, read, readFileSync, readSync, statSync } from 'node:fs';
 import type { TextSource } from '../../document/chunks.js';
 
 export type ByteStream = AsyncIterable<Buffer>;
@@ -21,15 +21,44 @@ const SIGNATURE_BYTES = 4;
 export async function open(path: string | undefined, onRead: (bytes: number) => void): Promise<Source> {
   if (path === undefined) return peek(counting(standardInput(), onRead));
   const stats = statSync(path);
-  if (!stats.isFile() || stats.size > SMALL_BYTES) {
-    return { ...(await peek(counting(fileStream(path), onRead))), size: stats.isFile() ? stats.size : undefined };
-  }
+  if (!stats.isFile()) return peek(counting(fileStream(path), onRead));
+  if (stats.size > SMALL_BYTES) return openLarge(path, stats.size, onRead);
   const head = readFileSync(path);
   onRead(head.length);
   async function* stream(): ByteStream {
     yield head;
   }
   return { head, isWhole: true, stream: stream(), close: async () => {} };
+}
+
+async function openLarge(path: string, size: number, onRead: (bytes: number) => void): Promise<Source> {
+  let streamed = 0;
+  const count = (bytes: number): void => {
+    streamed += bytes;
+    onRead(bytes);
+  };
+  const read = (): Buffer => {
+    const bytes = readAll(path);
+    count(Math.max(0, bytes.length - streamed));
+    return bytes;
+  };
+  return { ...(await peek(counting(fileStream(path), count))), whole: { size, read } };
+}
+
+/** Unlike `readFileSync`, this takes a file of over 2 GiB. */
+function readAll(path: string): Buffer {
+  const descriptor = openSync(path, 'r');
+  try {
+    const buffer = Buffer.allocUnsafeSlow(fstatSync(descriptor).size);
+    for (let filled = 0; filled < buffer.length; ) {
+      const length = readSync(descriptor, buffer, filled, Math.min(buffer.length - filled, 1 << 30), null);
+      if (length === 0) return buffer.subarray(0, filled);
+      filled += length;
+    }
+    return buffer;
+  } finally {
+    closeSync(descriptor);
+  }
 }
 
 export async function peek(source: ByteStream): Promise<Source> {
