@@ -1,7 +1,19 @@
 import { describe, expect, it } from 'vitest';
 import { pack, stats, validate } from '../../src/api/index.js';
 import { convopack, jsonl } from '../cli.js';
-import { gemini, geminiSession, pi, piSession, words } from './build.js';
+import {
+  claude,
+  claudeSession,
+  codex,
+  codexSession,
+  copilot,
+  copilotSession,
+  gemini,
+  geminiSession,
+  pi,
+  piSession,
+  words,
+} from './build.js';
 
 const CALL = { toolCallId: 'x1', toolName: 'bash', arguments: { command: 'ls' } };
 const inPi = (record) => piSession(pi.prompt(words(200)), pi.say('Yes.'), record, pi.prompt('And?'), pi.say('No.'));
@@ -32,6 +44,15 @@ describe('a record of an unknown type', () => {
     expect(rulesOf(session)).toEqual([]);
     expect(pack(session, { budget: 100 }).tokens).toBeLessThan(stats(session).tokens);
   });
+
+  it.each([
+    ['Claude Code', claudeSession(claude.prompt('u1', 'Tide?'), { ...claude.call('a1', 'm1', 't1'), type: 'agent' })],
+    ['a Codex record', codexSession(codex.prompt('Tide?'), { ...codex.call('t1'), type: 'model_item' })],
+    ['a Codex item', codexSession(codex.prompt('Tide?'), { type: 'response_item', payload: CALL })],
+    ['Copilot CLI', copilotSession(copilot.prompt('Tide?'), { ...copilot.call('t1'), type: 'assistant.step' })],
+  ])('fails if it has the shape of a message with a call: %s', (_, session) =>
+    expect(rulesOf(session)).toEqual(['unknown-call']),
+  );
 
   it('is no concern on a branch that was left', () => {
     const session = inPi({ type: 'step', ...CALL });

@@ -1,7 +1,7 @@
 /** Reads the live branch of a Claude Code session into messages, with its system prompt, tools and billed usage. */
 
 import { textOf } from '../../json/text.js';
-import { asArray, asObject, asString, type JsonObject, type Path } from '../../json/value.js';
+import { asArray, asObject, asString, isObject, type JsonObject, type Path } from '../../json/value.js';
 import type { SessionIdentity } from '../../model/format.js';
 import type { HistoryRef, LoggedContext, Message, RecordedError, Transcript, Usage } from '../../model/transcript.js';
 import { gather } from '../../util/collections.js';
@@ -20,6 +20,7 @@ import {
   recordsOf,
   slotOf,
   textsIn,
+  unknownRecordsIn,
 } from '../kit/session/records.js';
 import type { Link } from '../kit/session/relink.js';
 import { readTool } from '../kit/tools.js';
@@ -42,9 +43,12 @@ const FIELDS = defineFields({
   bookkeeping: 'id type stop_reason stop_sequence stop_details container context_management diagnostics',
 });
 
+const isTurn = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant';
+/** New kinds of bookkeeping come with most releases of the client, so only a record with a message is looked into. */
+const isUnknownTurn = (record: JsonObject): boolean => isObject(record.message) && !isTurn(record);
+
 /** Other clients have copied the links, but not the messages or the rules of resuming. */
 function refuseLookAlike(records: readonly JsonObject[]): void {
-  const isTurn = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant';
   if (records.some((record) => isTurn(record) && 'content' in asObject(record.message))) return;
   const turns = records.filter(isTurn).map(({ message }) => asObject(message));
   if (turns.length === 0) return;
@@ -89,6 +93,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     ofSubagents: () => countCalls(sideChainsIn(records)),
     lastError: lastErrorIn(records, chain),
     faults,
+    unknownRecords: unknownRecordsIn(records, isUnknownTurn),
     usage: () => gather(records, usageOf),
   };
 }

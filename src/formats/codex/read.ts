@@ -27,6 +27,7 @@ import {
   preambleOf,
   recordedError,
   recordsOf,
+  unknownRecordsIn,
   uuidFrom,
 } from '../kit/session/records.js';
 import { ITEM_FIELDS, linkSearchedTools, linkUnknownOutputs, readItem, roleOfItem } from '../openai-responses/items.js';
@@ -81,8 +82,17 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     continues,
     stateless: true,
     faults: faultsIn(records),
+    unknownRecords: unknownRecordsIn(records, (record, slot) => slot >= start && isUnknownItem(record)),
     usage: () => usageIn(records),
   };
+}
+
+/** Events repeat the calls of the items. An item that has no role is not read, and nor is a call in another record. */
+function isUnknownItem(record: JsonObject): boolean {
+  const role = roleOfItem(payloadOf(record));
+  return record.type === 'response_item'
+    ? !role
+    : record.type !== 'event_msg' && (role === 'assistant' || role === 'tool');
 }
 
 function add(messages: Message[], path: Path, raw: JsonObject, item: JsonObject, base: Path): void {

@@ -26,6 +26,7 @@ import {
   recordedError,
   recordsOf,
   textsIn,
+  unknownRecordsIn,
 } from '../kit/session/records.js';
 import { dataOf, faultsIn, isSubagents } from './events.js';
 
@@ -122,9 +123,14 @@ export function readSession(history: HistoryRef): Omit<Transcript, 'format'> {
     ofSubagents: () => countCalls(events.filter(isSubagents)),
     lastError: lastErrorIn(events, start),
     faults: faultsIn(events),
+    unknownRecords: unknownRecordsIn(events, (event, slot) => slot >= start && isUnknownReply(event)),
     usage: () => usageIn(events),
   };
 }
+
+/** Most kinds of event are for the screen, and many repeat a call. So only one that asks for tools is looked into. */
+const isUnknownReply = (event: JsonObject): boolean =>
+  !ROLES.has(event.type) && !isSubagents(event) && isPresent(dataOf(event).toolRequests);
 
 function countCalls(events: readonly JsonObject[]): Record<'toolCalls' | 'toolResults', number> {
   const replies = events.filter(({ type }) => type === 'assistant.message');

@@ -29,6 +29,7 @@ import {
   recordsOf,
   slotOf,
   textsIn,
+  unknownRecordsIn,
 } from '../kit/session/records.js';
 import { readTool } from '../kit/tools.js';
 import { type Branch, branchOf, isFromClaude, replyOf } from './tree.js';
@@ -75,7 +76,7 @@ export function readSession(ref: HistoryRef): Omit<Transcript, 'format'> {
     loggedContext: () => loggedContextIn(messages, compaction),
     lastError: lastErrorIn(records, slots),
     faults: [...faults, ...messages.flatMap(loneReasoning)],
-    unknownRecords: unknownRecordsIn(records, slots),
+    unknownRecords: unknownEntriesIn(records, slots),
     usage: () => usageIn(records),
   };
 }
@@ -87,11 +88,9 @@ const isKnown = (record: JsonObject): boolean =>
   record.type === 'message' ? replyOf(record).role !== undefined : KNOWN_TYPES.test(textOf(record.type));
 
 /** An entry with no link is on no other branch, so it may belong to the live one. */
-function unknownRecordsIn(records: readonly JsonObject[], slots: readonly number[]): Transcript['unknownRecords'] {
+function unknownEntriesIn(records: readonly JsonObject[], slots: readonly number[]): Transcript['unknownRecords'] {
   const live = lazy(() => new Set(slots));
-  return records.flatMap((value, slot) =>
-    !isKnown(value) && (!('parentId' in value) || live().has(slot)) ? { path: [slot], value } : [],
-  );
+  return unknownRecordsIn(records, (entry, slot) => !isKnown(entry) && (!('parentId' in entry) || live().has(slot)));
 }
 
 const views = new WeakMap<JsonObject, JsonObject>();

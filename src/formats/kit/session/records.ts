@@ -12,6 +12,7 @@ import type {
   RecordedError,
   Recount,
   SessionFault,
+  Transcript,
 } from '../../../model/transcript.js';
 import { entriesOf } from '../../../model/transcript.js';
 import { FNV_START, fnv } from '../../../util/fnv.js';
@@ -145,4 +146,13 @@ export function textsIn(content: unknown): string[] {
   return typeof content === 'string'
     ? [content]
     : asArray(content).flatMap((block) => asString(asObject(block).text) ?? []);
+}
+
+/** The records of which `isUnknown` holds, in the form in which they are searched for calls. */
+export function unknownRecordsIn(
+  records: readonly JsonObject[],
+  isUnknown: (record: JsonObject, slot: number) => boolean,
+): Transcript['unknownRecords'] {
+  const slots = [...records.keys()].filter((slot) => isUnknown(records[slot] ?? {}, slot));
+  return slots.map((slot) => ({ path: [slot], value: records[slot] ?? {} }));
 }
