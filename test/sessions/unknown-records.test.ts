@@ -54,6 +54,11 @@ describe('a record of an unknown type', () => {
     expect(rulesOf(session)).toEqual(['unknown-call']),
   );
 
+  it("passes if it is Claude Code's unlinked copy of a message that it sent", () => {
+    const copy = { type: 'api-request-blob', message: claude.call('a1', 'm1', 't1').message };
+    expect(rulesOf([...claudeSession(claude.prompt('u1', 'Tide?')), copy])).toEqual([]);
+  });
+
   it('is no concern on a branch that was left', () => {
     const session = inPi({ type: 'step', ...CALL });
     session[4].parentId = 'e1';

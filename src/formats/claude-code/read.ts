@@ -44,8 +44,8 @@ const FIELDS = defineFields({
 });
 
 const isTurn = ({ type }: JsonObject): boolean => type === 'user' || type === 'assistant';
-/** New kinds of bookkeeping come with most releases of the client, so only a record with a message is looked into. */
-const isUnknownTurn = (record: JsonObject): boolean => isObject(record.message) && !isTurn(record);
+/** Most releases of the client add bookkeeping, some with copies of messages. So only a linked message is looked into. */
+const isUnknownTurn = (record: JsonObject): boolean => 'uuid' in record && isObject(record.message) && !isTurn(record);
 
 /** Other clients have copied the links, but not the messages or the rules of resuming. */
 function refuseLookAlike(records: readonly JsonObject[]): void {
