@@ -108,7 +108,11 @@ function buildRequest(conversation: PortableConversation, builder: RequestBuilde
     }
   }
   const fields = Object.entries(builder.body(conversation, history)).filter(([, value]) => value !== undefined);
-  const places = lazy(() => new Map<unknown, number>(history.map((message, index) => [message, index])));
+  const places = lazy(() => {
+    const found = new Map<unknown, number>();
+    for (const [index, message] of history.entries()) found.set(message, index);
+    return found;
+  });
   return { body: Object.fromEntries(fields), sourceOf: (message) => sources[places().get(message) ?? -1] };
 }
 
