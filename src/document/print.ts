@@ -4,7 +4,7 @@ import { type Change, type Origins, originOf, patch, remove, set } from '../json
 import { type Parsed, Splicer } from '../json/splice.js';
 import { isObject } from '../json/value.js';
 import type { Revision } from '../model/revision.js';
-import { append, lazy, withItem } from '../util/collections.js';
+import { append, gather, lazy, withItem } from '../util/collections.js';
 import { BOM, codec, LF } from './bytes.js';
 import type { Line } from './lines.js';
 import type { Conversation, Section } from './sections.js';
@@ -151,7 +151,7 @@ class Printer {
   private rewritten(line: Line): (string | Uint8Array)[] {
     const { successors, mends, padToByteLength } = this.plan;
     const { records, faults } = line;
-    const texts = records.flatMap((record) =>
+    const texts = gather(records, (record) =>
       (successors.of(record) ?? [record.value]).map((value) => this.textOf(value, record)),
     );
     if (texts[0] && faults.some(({ rule }) => rule === 'byte-order-mark' && !mends(rule, line)))
@@ -163,7 +163,7 @@ class Printer {
   private textOf(value: unknown, neighbour: Parsed): string {
     if (value === neighbour.value) return neighbour.text();
     this.splicer ??= new Splicer(
-      this.lines.flatMap(({ records }) => records),
+      gather(this.lines, ({ records }) => records),
       this.origins,
     );
     const text = this.splicer.rootTextOf(value);

@@ -51,7 +51,8 @@ export class Pins {
 const isToolPin = (pin: Pin): boolean => String(pin).startsWith(TOOL);
 
 function unitsHeldBy(pin: Pin, units: readonly Unit[], revision: Revision): (Unit | undefined)[] {
-  const within = (wanted: (message: Message) => boolean): Unit[] => units.filter((unit) => unit.messages.some(wanted));
+  const within = (wanted: (message: Message) => boolean): Unit[] =>
+    units.filter(({ first, parts }) => wanted(first) || parts.some(({ message }) => wanted(message)));
   switch (pin) {
     case 'none':
       return [];

@@ -3,7 +3,7 @@
 import { drop, type Edit, insertMessage } from '../../model/edits.js';
 import type { Message, Part, Result, Text } from '../../model/transcript.js';
 import { dropAllBut, type Unit } from '../../model/units.js';
-import { lazy, sum } from '../../util/collections.js';
+import { gather, lazy, sum } from '../../util/collections.js';
 import { type Evicted, placeOfRecap, type RecapWriter } from './recap.js';
 import { ResultRewrites } from './rewrites.js';
 import type { Choice, Selection, UnitSelector } from './select.js';
@@ -111,7 +111,7 @@ export class Planner {
       allowance = this.allowed(Math.min(allowance, room - tokens));
       minimal = exhausted && allowance === 0;
     }
-    const stale = kept.flatMap((unit) => unit.parts.filter((part) => selection.rules.isStale(part, unit)));
+    const stale = gather(kept, (unit) => unit.parts.filter((part) => selection.rules.isStale(part, unit)));
     const edits = dropAllBut(kept, selector.revision.transcript).concat([
       ...stale.map((part) => ({ ...drop(part), reason: 'stale-reasoning' })),
       ...rewrites.edits(),

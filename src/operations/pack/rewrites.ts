@@ -7,7 +7,7 @@ import type { Revision } from '../../model/revision.js';
 import type { Content, Result } from '../../model/transcript.js';
 import type { Unit } from '../../model/units.js';
 import { linksIn, sameCalls } from '../../policy/references.js';
-import { sum } from '../../util/collections.js';
+import { gather, sum } from '../../util/collections.js';
 import { isCuttable } from './cut.js';
 import type { Offload } from './offload.js';
 import type { Selection, UnitSelector } from './select.js';
@@ -32,7 +32,7 @@ export class ResultRewrites {
     selection: Selection,
     kept: readonly Unit[],
   ) {
-    const results = kept.flatMap(({ parts }) => parts.filter(isCuttable));
+    const results = gather(kept, ({ parts }) => parts.filter(isCuttable));
     this.staying = new Set(results.filter((result) => !selection.cleared.has(result)));
     for (const result of results) if (!this.staying.has(result)) this.clear(result);
     for (const { source, notes } of selector.references.sets) {
