@@ -129,3 +129,14 @@ test("an orphan is demoted before the next reply, though that begins with a serv
   const { output } = repair(input, { rules: { 'orphan-server-result': 'off' } });
   expect(output.map(({ role }) => role)).toEqual(['user', 'assistant']);
 });
+
+test('for Gemini, a call needs a user turn before it even if the assistant has spoken first', () => {
+  const call = { id: 't1', type: 'function', function: { name: 'tides', arguments: '{}' } };
+  const input = [
+    assistant('Hello.'),
+    { ...assistant(null), tool_calls: [call] },
+    { role: 'tool', tool_call_id: 't1', content: '6' },
+  ];
+  const { output } = repair(input, { target: 'gemini' });
+  expect(output.map(({ role }) => role)).toEqual(['assistant', 'user', 'assistant', 'tool']);
+});

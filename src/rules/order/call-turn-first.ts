@@ -17,8 +17,7 @@ export const callTurnFirst = defineRule({
   sources: ['google-gemini/gemini-cli#11814'],
   example: { broken: contents([modelParts(functionCall()), userParts(functionResponse())]) },
   check({ transcript: { messages, continues }, pairing }, report) {
-    const [turn] = pairing.turns;
-    const call = turn?.exchanges.find(({ call }) => !call.server)?.call;
+    const { turn, call } = pairing.exchanges.find(({ call }) => !call.server) ?? {};
     if (!turn || !call || continues || messages.slice(0, turn.first.index).some(({ role }) => role === 'user')) return;
     report({
       at: call,
