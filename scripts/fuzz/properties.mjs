@@ -7,6 +7,9 @@ import { globSync } from 'tinyglobby';
 
 const cwd = fileURLToPath(new URL('../..', import.meta.url));
 
+/** The files of one worker share a loaded library, and all seeds share the compiled sources, which saves much of the time. */
+const SHARING = ['--no-isolate', '--experimental.fsModuleCache'];
+
 /** A test file holds properties if it takes the seed, by itself or through the promises' `forAll`. */
 const isSeeded = (file) =>
   file.startsWith('test/promises/') || /\b(SEED|forAll)\b/.test(readFileSync(join(cwd, file), 'utf8'));
@@ -16,8 +19,7 @@ export function fuzzProperties(first, count) {
   const files = globSync('test/**/*.test.ts', { cwd }).filter(isSeeded);
   const failed = [];
   for (let seed = first; seed < first + count; seed++) {
-    // Without isolation the files of one worker share a loaded library, which saves much of the time.
-    const args = ['node_modules/vitest/vitest.mjs', 'run', '--no-isolate', '--reporter=dot', ...files];
+    const args = ['node_modules/vitest/vitest.mjs', 'run', ...SHARING, '--reporter=dot', ...files];
     const env = { ...process.env, NO_COLOR: '1', PROMISE_SEED: String(seed) };
     const { status, stdout, stderr } = spawnSync(process.execPath, args, { cwd, env, maxBuffer: 1 << 28 });
     console.log(`seed ${seed}: the properties ${status === 0 ? 'hold' : 'FAILED'}`);
