@@ -204,10 +204,13 @@ const chats = fc
     })),
   );
 
-test("a call that is an event is seen inside the messages' wrapper too", () => {
+test.each([
+  { what: 'tides', arguments: { port: 'Brest' } },
+  { function: { what: 'tides', arguments: '{"port":"Brest"}' } },
+])("a call that is an event is seen inside the messages' wrapper too: %o", (called) => {
   const entries = [
     { role: 'user', content: 'When is high water?' },
-    { type: 'invoke', key: '7f3a1', what: 'tides', arguments: { port: 'Brest' } },
+    { type: 'miba', key: '7f3a1', ...called },
     { role: 'user', request_id: '7f3a1', content: 'At six.' },
   ];
   const { findings } = validate(entries.map((message) => ({ message })));

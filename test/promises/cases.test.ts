@@ -140,3 +140,12 @@ test('for Gemini, a call needs a user turn before it even if the assistant has s
   const { output } = repair(input, { target: 'gemini' });
   expect(output.map(({ role }) => role)).toEqual(['assistant', 'user', 'assistant', 'tool']);
 });
+
+test("a call in the fields of a message with no words is seen when the assistant's next message repeats its id", () => {
+  const input = [
+    user('Tide?'),
+    { ...assistant(''), ref: '7f3a1', baba: 'tides', kori: { port: 'Brest' } },
+    { ...assistant('At six.'), ref: '7f3a1' },
+  ];
+  expect(rulesOf(validate(input))).toEqual(['unknown-call']);
+});

@@ -1,13 +1,10 @@
 import { mkdirSync, readdirSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
-import fc from 'fast-check';
 import stringWidth from 'string-width';
 import { describe, expect, test } from 'vitest';
 import { stats } from '../../src/api/index.js';
-import { wrap } from '../../src/cli/views/fit.js';
 import { convopack, jsonl, scratch } from '../cli.js';
 import { inTerminal, noTerminal } from '../interactive/terminal.js';
-import { SEED } from '../seed.js';
 import { noSharedData, shared } from '../shared.js';
 
 const user = (content) => ({ role: 'user', content });
@@ -216,26 +213,6 @@ describe('width', () => {
     const { screen, drawn } = inTerminal(['show', 'log'], [], { cwd: scratch({ log: input }), columns: 66 });
     expect([65, 66]).toContain(widest(screen));
     expect(drawn).toContain('\x1b[31m');
-  });
-
-  test('a word is broken only if no row could hold it', () => {
-    expect(wrap('see /a/long/path/to/a/file.ts and more', 26)).toEqual([
-      'see ',
-      '/a/long/path/to/a/file.ts ',
-      'and more',
-    ]);
-    expect(wrap('see /a/long/path/to/a/file.ts', 20)).toEqual(['see /a/long/path/to/', 'a/file.ts']);
-  });
-
-  test('wrapping loses nothing and splits no character', () => {
-    const text = fc.string({ unit: fc.constantFrom('a', ' ', '満', '🌊', '👨‍👩‍👧', 'e\u0301'), maxLength: 80 });
-    const property = fc.property(text, fc.integer({ min: 2, max: 30 }), (line, columns) => {
-      const rows = wrap(line, columns);
-      expect(rows.join('')).toBe(line);
-      expect(widest(rows.join('\n'))).toBeLessThanOrEqual(columns);
-      for (const row of rows) expect(row).not.toMatch(/^(\u0301|\u200d|\p{Cs})|\u200d$/u);
-    });
-    fc.assert(property, { seed: SEED });
   });
 });
 

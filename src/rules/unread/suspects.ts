@@ -104,13 +104,17 @@ export class SuspectJudge {
   private answers(later: Place, suspect: Suspect, key: string, id: string): boolean {
     const { role, slot, isWhole } = later.region;
     // What is in no list may be the message's own metadata.
-    const isListed = isBlock(suspect) || typeof suspect.node.key === 'number';
+    const { region, node } = suspect;
+    const isListed =
+      (region.isWhole && node.value === region.value) || isBlock(suspect) || typeof node.key === 'number';
     // The assistant may cite a thing again in a later turn, so its own record answers only if it is the next.
     if (role === 'assistant') {
-      return slot === suspect.region.slot + 1 && (isListed || isWhole || (later.key !== key && !isLinkKey(later.key)));
+      const isSilent = region.at?.parts.length === 0;
+      const isOtherKey = later.key !== key && !isLinkKey(later.key);
+      return slot === region.slot + 1 && (isListed || isWhole || isSilent || isOtherKey);
     }
     if (isBlock(suspect) || isWhole || role === 'tool') return true;
-    if (this.isOnEveryMessage(suspect.node, key)) return false;
+    if (this.isOnEveryMessage(node, key)) return false;
     if (isListed) return !PICK_KEY.test(wordsOf(later.key));
     const isSetting = this.places.get(id)?.some(({ region }) => region.role === 'assistant' && region.slot > slot);
     return id.length >= 5 && !isSetting && (role === 'other' || !isLinkKey(later.key));
