@@ -10,8 +10,9 @@ import {
   pointerOf,
   valueAt,
 } from '../json/value.js';
-import type { HistoryLocation } from '../model/format.js';
+import type { HistoryLocation, MessageReader } from '../model/format.js';
 import { isUnreadDocument } from '../model/programs.js';
+import { isMessageOf } from '../model/recognize.js';
 import { hasCallField } from '../rules/unread/shapes.js';
 import { UnclearInput } from '../util/errors.js';
 import { isMessage, MESSAGE_FORMATS, sessionFormatOf, sessionIn } from './detect.js';
@@ -32,6 +33,14 @@ const WRAPPER_DEPTH = 2;
 /** How many entries of a list are looked at before it is judged to hold no messages. */
 const SAMPLE = 50;
 const LOCATORS = MESSAGE_FORMATS.filter((format) => format.locate);
+/** The formats in whose messages each key is a field. */
+const FIELD_OWNERS = new Map(
+  MESSAGE_FORMATS.flatMap(fieldsOf).map((key) => [key, MESSAGE_FORMATS.filter((each) => fieldsOf(each).includes(key))]),
+);
+
+function fieldsOf({ fields }: MessageReader): string[] {
+  return [...fields.content, ...fields.message.keys()];
+}
 
 /** `path` is `--path`: where the history is in a record, or where the message is in each entry of a list. */
 export function locationsIn(value: unknown, path?: string): HistoryLocation[] {
@@ -192,7 +201,7 @@ function isHistory(value: unknown, path: Path, record: JsonObject): boolean {
   if (Array.isArray(value)) {
     // Without a model, an empty list is a history only under the most usual key.
     if (value.length === 0) return model !== undefined || path.at(-1) === HISTORY_KEYS[0];
-    return model !== undefined && value.some((entry) => isObject(entry) && 'role' in entry);
+    return model !== undefined && value.some(hasRole);
   }
   // A bare prompt is a history of one message, unless it is for embeddings, speech or moderation.
   const prompts = typeof value === 'string' && PROMPT_KEYS.has(path.at(-1));
@@ -225,13 +234,24 @@ function search(object: JsonObject, depth: number, wanted: (value: unknown, key:
   const found: Path[] = [];
   for (const key in object) {
     const value = object[key];
-    if (!isContainer(value)) continue;
+    if (!isContainer(value) || isMessageField(object, key)) continue;
     if (wanted(value, key)) found.push([key]);
     else if (depth > 1 && isObject(value))
       for (const path of search(value, depth - 1, wanted)) found.push([key, ...path]);
   }
   return found;
 }
+
+/**
+ * A message's own fields hold its parts, and are not searched. A call's arguments or a result's parts can look like
+ * messages, and would be read in the place of the message that holds them. No part has a role, so such a list is searched.
+ */
+function isMessageField(object: JsonObject, key: string): boolean {
+  const owners = FIELD_OWNERS.get(key);
+  return owners !== undefined && isMessageOf(object, owners) && !hasRole(asArray(object[key])[0]);
+}
+
+const hasRole = (entry: unknown): boolean => isObject(entry) && 'role' in entry;
 
 function ambiguity(what: string, paths: Path[]): UnclearInput {
   const names = paths.slice(0, 5).map((path) => (/[.[\]]/.test(path.join('')) ? pointerOf(path) : path.join('.')));

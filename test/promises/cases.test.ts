@@ -1,19 +1,10 @@
 /** The smallest cases that the properties found on other seeds than CI's, each with its right outcome. */
 import { describe, expect, test } from 'vitest';
 import { BudgetError, convert, pack, repair, stats, validate } from '../../src/api/index.js';
+import { convopack, jsonl } from '../cli.js';
+import { assistant, packOrRefuse, user } from '../pack/histories.js';
 
-const user = (content) => ({ role: 'user', content });
-const assistant = (content) => ({ role: 'assistant', content });
 const rulesOf = ({ findings }) => findings.map(({ rule }) => rule);
-
-function minimumOf(input, options) {
-  try {
-    pack(input, { ...options, budget: 1 });
-  } catch (error) {
-    if (error instanceof BudgetError) return error.minimum;
-  }
-  throw new Error('one token was enough');
-}
 
 describe('a Gemini log whose signatures are stripped', () => {
   const log = (signature) => [
@@ -41,7 +32,8 @@ test('with nothing pinned, a stable pack refuses every budget below the one that
   ];
   const input = { model: 'claude-opus-5', max_tokens: 500, messages };
   const options = { pin: ['none'], stable: true, strategy: (units) => units.filter(({ index }) => index % 2) };
-  expect(() => pack(input, { ...options, budget: minimumOf(input, options) - 1 })).toThrow(BudgetError);
+  const { minimum } = packOrRefuse(input, { ...options, budget: 1 });
+  expect(() => pack(input, { ...options, budget: minimum - 1 })).toThrow(BudgetError);
 });
 
 test('pack does not make a pair of a result that two calls could own, by dropping one of them', () => {
@@ -148,4 +140,21 @@ test("a call in the fields of a message with no words is seen when the assistant
     { ...assistant('At six.'), ref: '7f3a1' },
   ];
   expect(rulesOf(validate(input))).toEqual(['unknown-call']);
+});
+
+describe('what a wrapped message holds is not taken for the history', () => {
+  const image = { fileData: { mimeType: 'image/png', fileUri: 'https://example.com/tides.png' } };
+  const result = { functionResponse: { name: 'tides', response: {}, parts: [image] } };
+  const call = { type: 'tool_use', id: 't1', name: 'ask_agent', input: user('Tide?') };
+
+  test.each([
+    ["a result's parts", { role: 'user', parts: [result] }, 'orphan-result'],
+    ["a call's arguments", assistant([call]), 'pending-call'],
+  ])('%s', (_, message, rule) => {
+    const { status, stdout } = convopack(['validate'], { input: jsonl([{ chat: 0, message }]) });
+    expect([status, stdout]).toEqual([1, expect.stringContaining(rule)]);
+  });
+
+  test('messages are still found under a key that a message has too', () =>
+    expect(stats({ thread: { parts: [user('Tide?'), assistant('At six.')] } }).messages).toBe(2));
 });

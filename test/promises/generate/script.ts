@@ -13,6 +13,10 @@ const filler = fc
   .tuple(fc.constantFrom(...FILLERS), fc.constantFrom(0, 1, 2, 6, 40))
   .map(([words, times]) => ` ${words.repeat(times)}.`);
 
+/** Arguments that look like a message or a history, as those of a tool that talks to another agent do. */
+const ASKED = { role: 'user', content: 'Look it up.' };
+const QUOTED = [ASKED, { messages: [ASKED] }];
+
 const call = fc.record({
   name: fc.constantFrom('read_file', 'search', 'write_file'),
   filler,
@@ -20,6 +24,7 @@ const call = fc.record({
   failed: rarely,
   structured: rarely,
   repeats: rarely,
+  quoted: fc.constantFrom(...Array(6).fill({}), ...QUOTED),
 });
 const step = fc.record({
   thinks: rarely,
@@ -56,18 +61,19 @@ export function scriptOf(plan, can, endsOnUser) {
 
   const exchange = (wanted, place) => {
     const key = ++serial;
-    const { name, number, ...output } = (wanted.repeats && made.at(-1)) || {
+    const { name, number, quoted, ...output } = (wanted.repeats && made.at(-1)) || {
       name: wanted.name,
       number: key,
+      quoted: wanted.quoted,
       text: marker('R', key) + wanted.filler,
       image: wanted.image && can.returnImages ? image() : undefined,
       failed: wanted.failed && !wanted.image,
       structured: wanted.structured,
     };
-    made.push({ name, number, ...output });
+    made.push({ name, number, quoted, ...output });
     const id = `call_${plan.reusesIds && can.reuseIds !== false ? place : key}`;
     return [
-      { kind: 'call', key, id, name, input: { path: marker('C', number) } },
+      { kind: 'call', key, id, name, input: { path: marker('C', number), ...quoted } },
       { kind: 'result', key, id, name, ...output },
     ];
   };
