@@ -31,6 +31,15 @@ export function closeCall(call: Call, { dangling }: Pick<RepairOptions, 'danglin
   return dangling === 'drop' || call.unanswerable ? drop(call) : answer(call);
 }
 
+/** The fix for a result that has no call. `ends` gives `runEnds`, which only a demotion needs. */
+export function closeOrphan(
+  result: Result,
+  options: Pick<RepairOptions, 'orphans'>,
+  ends: () => Map<Part, Part>,
+): Edit[] {
+  return dropsOrphan(result, options) ? [drop(result)] : demote(result, ends());
+}
+
 /** Whether a result that has no call is dropped. Otherwise it is demoted. */
 export function dropsOrphan(result: Result, { orphans }: Pick<RepairOptions, 'orphans'>): boolean {
   return orphans === 'drop' || isStub(result);

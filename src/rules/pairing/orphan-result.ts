@@ -1,10 +1,9 @@
-import { drop } from '../../model/edits.js';
 import { defineRule } from '../../model/rule.js';
 import type { Result } from '../../model/transcript.js';
 import { unreadTextOf } from '../../model/unread.js';
 import { lazy } from '../../util/collections.js';
 import { assistant, tool, user } from '../examples.js';
-import { demote, dropsOrphan, named, runEnds } from '../fixes.js';
+import { closeOrphan, named, runEnds } from '../fixes.js';
 
 export const orphanResult = defineRule({
   name: 'orphan-result',
@@ -43,9 +42,7 @@ export const orphanResult = defineRule({
         at: result,
         message: `${named(result)} answers no call`,
         warnOnly: result.pairingUnenforced,
-        fix: isUnread(result)
-          ? undefined
-          : () => (dropsOrphan(result, options) ? [drop(result)] : demote(result, ends())),
+        fix: isUnread(result) ? undefined : () => closeOrphan(result, options, ends),
       });
     }
   },
