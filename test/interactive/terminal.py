@@ -1,5 +1,6 @@
 """Runs a command in a pseudo-terminal. Standard input has the command and the steps, as JSON; a step waits for
-some text to appear, may run a shell line, and then types. Prints the exit status and all that was drawn."""
+some text to appear, may run a shell line, and then types. An optional step is passed over if a later step's text
+comes first, or the command ends. Prints the exit status and all that was drawn."""
 import fcntl, json, os, pty, select, signal, struct, subprocess, sys, termios, time
 
 plan = json.load(sys.stdin)
@@ -28,11 +29,14 @@ def read():
 
 seen = 0
 missed = None
-for step in plan["steps"]:
+for number, step in enumerate(plan["steps"]):
     wanted = step["wait"].encode()
-    while wanted not in drawn[seen:] and read():
+    awaited = plan["steps"][number:] if step.get("optional") else [step]
+    while not any(each["wait"].encode() in drawn[seen:] for each in awaited) and read():
         pass
     if wanted not in drawn[seen:]:
+        if step.get("optional"):
+            continue
         missed = step["wait"]
         break
     seen = drawn.index(wanted, seen) + len(wanted)

@@ -10,6 +10,7 @@ import { ConvopackError, collapse, convert, packAsync, repair, stats } from '../
 import { OPTIONS } from '../../src/context.js';
 import { OUTPUT_FORMATS } from '../../src/registry.js';
 import { convopack, jsonl, parseLines, scratch } from '../cli.js';
+import { inTerminal, noTerminal, press, YES } from '../interactive/terminal.js';
 import { DIALECTS, samples } from './generate/samples.js';
 import { collapseChoices, failing, MODELS, repairChoices } from './library/choices.js';
 import { forAllAsync, sometimes } from './support.js';
@@ -100,7 +101,7 @@ const optionsOf = (command) => OPTIONS.filter(({ flag, commands }) => flag && co
 
 test.each(Object.keys(COMMANDS))('every flag of %s is drawn', (command) => {
   const drawn = [ENGINE, SIDE, ...[...DESTINATIONS, ...LAYOUTS].map(({ flags }) => flags)].flatMap(Object.keys);
-  // `--interactive` needs a terminal, and test/interactive holds it to the bytes of `--write`.
+  // `runsOf` draws the first two, and the last property takes `--interactive`.
   const others = ['from', 'config', 'interactive'];
   expect(optionsOf(command).filter(({ name }) => ![...drawn, ...others].includes(name))).toEqual([]);
 });
@@ -149,6 +150,18 @@ const runsOf = (command) =>
       }),
     );
 
+/** Lays a run's files out in a new folder, and returns its command line. */
+function setUp(command, { layout, histories, engine, side, destination, usesConfig }) {
+  const inputs = histories.map(({ input }) => input);
+  const text = layout.write(inputs);
+  const { rule, summarize, ...settable } = engine;
+  const cwd = scratch({ 'in.jsonl': text, 'own.json': JSON.stringify({ version: 1, ...settable, rules: rule }) });
+  const given = usesConfig ? { config: 'own.json', summarize } : engine;
+  const flags = argumentsFor(command, { ...given, ...side, ...destination.flags, ...layout.flags });
+  const read = (name) => (existsSync(join(cwd, name)) ? readFileSync(join(cwd, name), 'utf8') : '');
+  return { inputs, text, cwd, args: [command, ...flags, 'in.jsonl'], read };
+}
+
 /** Returns what the library makes of each history, and nothing for one that it refuses. */
 async function outcomesOf(command, inputs, { rule, summarize, ...options }) {
   const outcomes = [];
@@ -176,15 +189,9 @@ function expectOffloaded(written, { budget, reserve, tokenizer, model, target, a
 
 test.each(Object.keys(COMMANDS))('%s gives what the library gives, and loses no input', (command) =>
   forAllAsync(command === 'pack' ? 12 : 4, fc.noBias(fc.noShrink(runsOf(command))), async (run) => {
-    const { layout, histories, engine, side, destination, usesConfig } = run;
-    const inputs = histories.map(({ input }) => input);
-    const text = layout.write(inputs);
-    const { rule, summarize, ...settable } = engine;
-    const cwd = scratch({ 'in.jsonl': text, 'own.json': JSON.stringify({ version: 1, ...settable, rules: rule }) });
-    const given = usesConfig ? { config: 'own.json', summarize } : engine;
-    const args = [command, ...argumentsFor(command, { ...given, ...side, ...destination.flags, ...layout.flags })];
-    const { status, stdout, stderr } = convopack([...args, 'in.jsonl'], { cwd });
-    const read = (name) => (existsSync(join(cwd, name)) ? readFileSync(join(cwd, name), 'utf8') : '');
+    const { layout, histories, engine, side, destination } = run;
+    const { inputs, text, cwd, args, read } = setUp(command, run);
+    const { status, stdout, stderr } = convopack(args, { cwd });
     const context = `${args.join(' ')}\n${stderr}`;
 
     expect(status, context).toBeLessThan(2);
@@ -206,5 +213,24 @@ test.each(Object.keys(COMMANDS))('%s gives what the library gives, and loses no 
     if (side.offload) expectOffloaded(written, engine, histories[0].format, cwd);
     else expect(written, context).toEqual(outcomes.map(({ output }) => JSON.parse(JSON.stringify(output))));
     if (side.rejects && written.length < inputs.length) expect(read('rejects.jsonl'), context).not.toBe('');
+  }),
+);
+
+const ACCEPT_ALL = [press('a'), YES].map((step) => ({ ...step, optional: true }));
+
+test.skipIf(noTerminal)('repair -i, told to accept every fix, does what it does unattended', () =>
+  forAllAsync(3, fc.noBias(fc.noShrink(runsOf('repair'))), fc.constantFrom(1, 9), async (drawn, count) => {
+    // Many histories always hold a fault to ask about, and one may hold none.
+    const run = { ...drawn, histories: drawn.histories.slice(0, count) };
+    // With no destination, `-i` writes in place.
+    const destination = run.destination.file ? run.destination : DESTINATIONS.find(({ flags }) => flags.write);
+    const [asked, unattended] = [setUp('repair', run), setUp('repair', { ...run, destination })];
+    const { status, screen } = inTerminal([...asked.args, '-i'], ACCEPT_ALL, { cwd: asked.cwd });
+    const expected = convopack(unattended.args, { cwd: unattended.cwd });
+    const context = `${asked.args.join(' ')}\n${screen}\n${expected.stderr}`;
+
+    expect(status, context).toBe(expected.status);
+    for (const name of ['in.jsonl', 'in.jsonl.bak', destination.file, 'report.jsonl', 'rejects.jsonl'])
+      expect(asked.read(name), `${name} of ${context}`).toBe(unattended.read(name));
   }),
 );

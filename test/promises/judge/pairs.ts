@@ -49,7 +49,7 @@ export function pairsOf(spelling, messages) {
   const match = (result, fits) => {
     const call = open.find(fits);
     open = open.filter((each) => each !== call);
-    return call && pairs.push({ call, result });
+    return call && pairs.push({ call, result, turn: steps.find(({ said }) => said.includes(call)).said });
   };
   /** Responses looks an id up, and does not mind finding it twice. */
   const isAnswered = ({ id }, among) => pairs.some(({ call }) => call.id === id && (!among || among.includes(call)));

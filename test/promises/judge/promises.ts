@@ -20,11 +20,11 @@ export function lost(input, output, kinds = 'YQACRM') {
 }
 
 const wrongPairs = (format, list) =>
-  pairsOf(format, read(format, list)).pairs.flatMap(({ call, result }) =>
+  pairsOf(format, read(format, list)).pairs.flatMap(({ call, result, turn }) =>
     markersIn(result.text)
       .filter(ofKinds('R'))
       .filter((marker) => !markersIn(call.text).includes(`C${marker.slice(1)}`))
-      .map((marker) => ({ marker, hasItsId: Boolean(call.id) && call.id === result.id })),
+      .map((marker) => ({ marker, call, result, turn })),
   );
 
 /** Results that stand as the answer to another call than their own. */
@@ -37,7 +37,11 @@ export const misattributed = (format, list) => wrongPairs(format, list).map(({ m
 export function newlyMisattributed(input, format, list) {
   const isCounted = (marker) =>
     COUNTING.includes(input.format) && !markersOf(input.format, input.list).includes(`C${marker.slice(1)}`);
-  const given = wrongPairs(input.format, input.list).filter(({ marker, hasItsId }) => hasItsId || isCounted(marker));
+  const sharesId = ({ marker, call, result, turn }) =>
+    Boolean(call.id) &&
+    call.id === result.id &&
+    turn.some(({ id, text }) => id === call.id && markersIn(text).includes(`C${marker.slice(1)}`));
+  const given = wrongPairs(input.format, input.list).filter((pair) => sharesId(pair) || isCounted(pair.marker));
   return misattributed(format, list).filter((each) => !given.some(({ marker }) => marker === each));
 }
 
