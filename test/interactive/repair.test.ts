@@ -2,7 +2,7 @@ import { mkdirSync, readFileSync, writeFileSync } from 'node:fs';
 import { join } from 'node:path';
 import { gunzipSync, gzipSync } from 'node:zlib';
 import { describe, expect, test } from 'vitest';
-import { convopack, jsonl, parseLines, scratch } from '../cli.js';
+import { convopack, fixture, jsonl, parseLines, scratch } from '../cli.js';
 import { noSharedData, shared } from '../shared.js';
 import { BROKEN, BROKEN_LINE, listing, read, SOUND, SOUND_LINE, STUB, TORN_LINE } from '../writing/logs.js';
 import { CTRL_C, CTRL_D, ESCAPE, inTerminal, NO, noTerminal, pick, press, YES } from './terminal.js';
@@ -51,6 +51,18 @@ describe.skipIf(noTerminal)('in a terminal', { timeout: 60_000 }, () => {
     const { status, screen, files } = repair(SOUND, []);
     expect([status, files]).toEqual([0, ['log.jsonl']]);
     expect(screen).toContain('Nothing to repair');
+  });
+
+  test('--thinking strip-all is obeyed in a file with no fault', () => {
+    const thought = { type: 'thinking', thinking: 'Brest, surely.', signature: 'c2VhbA==' };
+    const reply = (...content) => ({ role: 'assistant', content: [...content, { type: 'text', text: 'At six.' }] });
+    const { status, log } = repair(jsonl([question, reply(thought)]), [YES], { args: ['--thinking', 'strip-all'] });
+    expect([status, parseLines(log)]).toEqual([0, [question, reply()]]);
+  });
+
+  test('a format that cannot be edited is refused before any question', () => {
+    const { status, screen } = repair(readFileSync(fixture('formats/inspect.jsonl')), []);
+    expect([status, screen]).toEqual([2, expect.stringContaining('a record of what happened')]);
   });
 
   test('a pasted result keeps its tabs, blank lines and wide characters', () => {

@@ -6,6 +6,7 @@ import { cancel, intro, log, outro } from '@clack/prompts';
 import type { Chunk } from '../../document/chunks.js';
 import { fileFindingsOf } from '../../document/findings.js';
 import { parseChunk } from '../../document/sections.js';
+import { refuseReadOnly } from '../../model/format.js';
 import type { Finding } from '../../model/rule.js';
 import { isUnchanged, realPathOf } from '../../node/file-state.js';
 import { type Input, isRead } from '../../node/inputs.js';
@@ -14,6 +15,7 @@ import type { FileEncoding } from '../../node/read/decode.js';
 import { cannotReplaceParquet, type Destination, OutputSet } from '../../node/write/output-set.js';
 import { changedMeanwhile } from '../../node/write/safe-file.js';
 import { recordedError } from '../../rules/recorded-error.js';
+import { stripStaleReasoning } from '../../rules/repair.js';
 import { fails, findingsOf } from '../../rules/validate.js';
 import { sum } from '../../util/collections.js';
 import { ConvopackError } from '../../util/errors.js';
@@ -46,6 +48,8 @@ interface Surveyed extends Outcome {
   chunk: Chunk;
   /** The faults that will be asked about. */
   faults: Finding[];
+  /** Whether `--thinking` has something to remove, which it may in a file with no fault. */
+  stripsReasoning: boolean;
 }
 
 const survey: Job<RewriteSettings, Surveyed> = {
@@ -54,6 +58,7 @@ const survey: Job<RewriteSettings, Surveyed> = {
     const sections = [...parseChunk(chunk, settings, false)];
     const damage = sections.flatMap((section) => fileFindingsOf(section, settings));
     const conversations = sections.flatMap((section) => section.conversations);
+    for (const { revision } of conversations) refuseReadOnly(revision.transcript);
     const findings = conversations.flatMap(({ revision }) => findingsOf(revision, settings));
     return {
       chunk,
@@ -62,6 +67,7 @@ const survey: Job<RewriteSettings, Surveyed> = {
         ...damage.filter((finding) => fails(finding, settings)),
         ...findings.filter((finding) => finding.fixable || fails(finding, settings)),
       ],
+      stripsReasoning: conversations.some(({ revision }) => stripStaleReasoning(revision, settings) !== revision),
     };
   },
 };
@@ -168,9 +174,10 @@ class Run {
   private async repair(input: Input, parts: Surveyed[], destination: Destination, stored: FileEncoding): Promise<void> {
     const { settings, outputs, counts } = this;
     const faults = parts.flatMap((part) => part.faults);
-    if (faults.length === 0 && destination.replaces) return;
+    const needsRepair = faults.length > 0 || parts.some((part) => part.stripsReasoning);
+    if (!needsRepair && destination.replaces) return;
     this.current = input.name;
-    counts.faulty += Number(faults.length > 0);
+    counts.faulty += Number(needsRepair);
     if (outputs.writes && stored.isParquet && destination.replaces) throw cannotReplaceParquet(input);
     if (outputs.writes) checkWritable(destination);
     const chunks = parts.map(({ chunk }) => chunk);
