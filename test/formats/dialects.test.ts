@@ -217,6 +217,26 @@ test.each([
   expect(findings).toMatchObject([{ rule: 'unknown-call', severity: 'error', path: '/1/message' }]);
 });
 
+const TIDES = { name: 'get_tides', input: { port: 'Brest' } };
+const chatWith = (first, role, last = {}) => [
+  { role: 'user', content: 'When is high water?' },
+  { role: 'assistant', content: 'Let me look.', ...first },
+  { role, content: 'At six.' },
+  { role: 'assistant', content: 'It is at six.', ...last },
+];
+
+describe.each([TIDES, { spec: TIDES }])("a name and an input beside the assistant's words: %o", (fields) => {
+  test.each(['user', 'system', 'assistant'])('are a call, whose result may have the role %s and no id', (role) => {
+    expect(validate(chatWith(fields, role)).findings).toContainEqual(
+      expect.objectContaining({ rule: 'unknown-call', severity: 'error' }),
+    );
+  });
+
+  test('are a setting where every reply has them', () => {
+    expect(validate(chatWith(fields, 'user', fields)).findings).toEqual([]);
+  });
+});
+
 test('a plain chat raises nothing, whatever fields of its own it has', () => {
   fc.assert(
     fc.property(chats, (chat) => void expect(validate(chat).findings).toEqual([])),

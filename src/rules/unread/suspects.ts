@@ -2,9 +2,9 @@
 import { asObject, isObject, type Path, valueAt } from '../../json/value.js';
 import type { Message, Result, Transcript } from '../../model/transcript.js';
 import { type Node, nameOf, nodeAt, walk, wordsOf } from '../../model/unread.js';
-import { append } from '../../util/collections.js';
+import { append, lazy } from '../../util/collections.js';
 import { pathOf, quoted, type Region } from './regions.js';
-import { decoded, isLabel, isLinkKey, isTagKey, type Labelled, labelsBesideData } from './shapes.js';
+import { decoded, isLabel, isLinkKey, isTagKey, type Labelled, labelsBesideData, nameWithArguments } from './shapes.js';
 
 /** An object in an assistant's record that has labels beside data, or an unread block or event of the assistant's. */
 export interface Suspect {
@@ -45,6 +45,13 @@ function isUnread({ parts, unread }: Message): boolean {
   return parts.length > 0 && parts.every((part) => unread?.some(({ value }) => value === part.raw));
 }
 
+/** The keys of the unread fields that all of the assistant's messages have. */
+function fieldsOfEveryReply({ messages }: Transcript): Set<unknown> {
+  const replies = messages.filter(({ role }) => role === 'assistant');
+  const keys = replies[0]?.unread?.map(({ path }) => path[0]);
+  return new Set(keys?.filter((key) => replies.every(({ unread }) => unread?.some(({ path }) => path[0] === key))));
+}
+
 export class SuspectJudge {
   /** Where each label occurs, in order. */
   private readonly places = new Map<string, Place[]>();
@@ -53,6 +60,7 @@ export class SuspectJudge {
   private readonly opening: readonly Region[];
   /** The places in the history of the results that have no call. */
   private readonly orphanSlots: ReadonlySet<unknown>;
+  private readonly onEveryReply = lazy(() => fieldsOfEveryReply(this.transcript));
 
   /** `wasRead` says whether a value is the id or the name of a call that the adapter read. */
   constructor(
@@ -75,7 +83,13 @@ export class SuspectJudge {
 
   /** Says what shows a suspect to be a call, if anything does. */
   judge(suspect: Suspect): string | undefined {
-    return this.tellingLabel(suspect) ?? this.tie(suspect) ?? this.answer(suspect) ?? this.orphanAfter(suspect);
+    return (
+      this.tellingLabel(suspect) ??
+      this.tie(suspect) ??
+      this.answer(suspect) ??
+      this.orphanAfter(suspect) ??
+      this.verbWithInput(suspect)
+    );
   }
 
   private tellingLabel({ node, labels }: Suspect): string | undefined {
@@ -130,6 +144,20 @@ export class SuspectJudge {
   private orphanAfter({ region, node, labels }: Suspect): string | undefined {
     const isCall = !region.at && this.orphanSlots.has(region.slot + 1) && hasName(node, labels);
     return isCall ? 'a name with data, before a result that has no call' : undefined;
+  }
+
+  /**
+   * Beside the assistant's words, a name and an input may be a speaker's or a template's. Those come with every reply,
+   * and the person speaks next.
+   */
+  private verbWithInput({ region: { at }, node }: Suspect): string | undefined {
+    const object = asObject(node.value);
+    const keys = nameWithArguments(object, node, true);
+    if (!at || !keys || !VERB_NAME.test(String(object[keys[0]])) || !isObject(decoded(object[keys[1]])))
+      return undefined;
+    const next = this.transcript.messages[at.index + 1];
+    const isSetting = (!next || next.role === 'user') && this.onEveryReply().has(pathOf(node)[0] ?? keys[1]);
+    return isSetting ? undefined : `a name with arguments, under ${keys.map(quoted).join(' and ')}`;
   }
 
   /** Without ids, a call shows by what follows it: a tool's message, unread blocks, or a reply to no words. */
