@@ -14,9 +14,11 @@ const formats = fc.constantFrom(
 
 const choices = fc.record({ ...repairChoices, to: formats, toModel: sometimes(...MODELS) });
 
-/** A training row keeps its ending, so one that ends on its call gets no stub. */
-const isRowThatEndsOnCall = ({ format, input }) =>
-  ['sharegpt', 'hf-chat', 'tagged'].includes(format) && /SECRETC(?!.*SECRET)/.test(JSON.stringify(input));
+/** A training row keeps its ending, so one that ends on its call, once late results are in their places, gets no stub. */
+const isRowThatEndsOnCall = ({ format, input }, converted) =>
+  ['sharegpt', 'hf-chat', 'tagged'].includes(format) &&
+  /SECRETC(?!.*SECRET[^R])/.test(JSON.stringify(input)) &&
+  /SECRETC(?!.*SECRET)/.test(JSON.stringify(converted));
 
 test.each(DIALECTS)('%s: convert carries every text, call and result into a valid request', (_, dialect) => {
   forAll(30, samples(dialect), choices, (sample, chosen) => {
@@ -41,7 +43,8 @@ test.each(DIALECTS)('%s: convert carries every text, call and result into a vali
     if (failing(findings, options).length === 0)
       expect(failing(validate(output, reading).findings, options)).toEqual([]);
     if (!waives(options)) {
-      const allowed = options.as !== 'request' && isRowThatEndsOnCall(sample) ? ['a call without its result'] : [];
+      const allowed =
+        options.as !== 'request' && isRowThatEndsOnCall(sample, list) ? ['a call without its result'] : [];
       expect(
         faultsOf(to, list, { target: options.target, model: reading.model }).filter(
           (fault) => !allowed.includes(fault),
