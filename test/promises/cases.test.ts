@@ -1,6 +1,6 @@
 /** The smallest cases that the properties found on other seeds than CI's, each with its right outcome. */
 import { describe, expect, test } from 'vitest';
-import { BudgetError, convert, pack, repair, stats, validate } from '../../src/api/index.js';
+import { BudgetError, collapse, convert, pack, repair, stats, validate } from '../../src/api/index.js';
 import { convopack, jsonl } from '../cli.js';
 import { assistant, packOrRefuse, user } from '../pack/histories.js';
 
@@ -157,4 +157,17 @@ describe('what a wrapped message holds is not taken for the history', () => {
 
   test('messages are still found under a key that a message has too', () =>
     expect(stats({ thread: { parts: [user('Tide?'), assistant('At six.')] } }).messages).toBe(2));
+});
+
+test("a result that Gemini CLI stores with its call keeps that call's id when it is collapsed, even a blank one", () => {
+  const reply = (id) => {
+    const functionResponse = { id, name: 'read_file', response: { output: 'High water at six. '.repeat(40) } };
+    const call = { id, name: 'read_file', args: { path: 'tides' }, result: [{ functionResponse }] };
+    return { id: `reply ${id}`, type: 'gemini', content: '', toolCalls: [call] };
+  };
+  const messages = [{ id: 'question', type: 'user', content: 'Tide?' }, reply(''), reply('t2')];
+  const { output } = collapse({ sessionId: 's1', projectHash: 'h1', messages });
+  expect(output.messages[1].toolCalls[0].result).toEqual([
+    { functionResponse: { id: '', name: 'read_file', response: { output: expect.stringContaining('same result') } } },
+  ]);
 });

@@ -26,8 +26,9 @@ export const writer: SessionWriter = {
   store: storeSession,
 };
 
-/** Replaces a result that is stored with its call. The copy for display goes. */
-function replaceStored({ path, id, name, isError }: Result, content: readonly NewContent[]): Change[] {
+/** Replaces a result that is stored with its call, under the call's id as it is written. The copy for display goes. */
+function replaceStored({ path, message, name, isError }: Result, content: readonly NewContent[]): Change[] {
+  const id = valueAt(message.raw, path.with(-1, 'id'));
   const response = { [isError ? 'error' : 'output']: toText(content.filter((item) => !isMedia(item))) };
   const parts = [{ functionResponse: { id, name, response } }, ...toBlocks(content.filter(isMedia))];
   return [set(path, parts), remove(path.with(-1, 'resultDisplay'))];
