@@ -64,7 +64,13 @@ export function pairsOf(spelling, messages) {
     const placed = inPlace(format, replies);
     const results = replies.flatMap(({ items }) => items.filter(isResult));
     if (results.length > placed) faults.push('a result out of place');
-    const unmatched = results.slice(0, placed).filter((result) => !match(result, (call) => answers(result, call)));
+    // Where results are looked up and not counted, a call with no id takes no result that has another call's.
+    const isLookedUp = (result) =>
+      !COUNTING.includes(format) && result.id !== undefined && match(result, ({ id }) => id === result.id);
+    const unmatched = results
+      .slice(0, placed)
+      .filter((result) => !isLookedUp(result))
+      .filter((result) => !match(result, (call) => answers(result, call)));
     for (const result of unmatched) {
       const repeats = format === 'openai-responses' && isAnswered(result);
       if (!repeats && !match(result, () => COUNTING.includes(format))) faults.push('a result without its call');
