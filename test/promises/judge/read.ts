@@ -15,7 +15,8 @@ function blocksOf(content, readers) {
   return (content ?? []).flatMap((block) => readers[block.type]?.(block) ?? other('alien', block));
 }
 
-const media = (block) => other('media', block);
+/** A cache mark is no part of what a block says, so adding one leaves later thinking valid. */
+const media = (block) => ({ ...other('media', block), text: json(block).replace(/,"cache_control":\{[^}]*\}/, '') });
 const CHAT = { text: (block) => text(block.text), image_url: media };
 
 function chat(message) {
