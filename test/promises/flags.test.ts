@@ -210,9 +210,13 @@ test.each(Object.keys(COMMANDS))('%s gives what the library gives, and loses no 
     const data = destination.file ? read(destination.file) : stdout;
     if (destination.flags.write && status === 1 && data === text) return;
     const written = command === 'convert' ? parseLines(data) : layout.read(data);
+    const outputs = outcomes.map(({ output }) => JSON.parse(JSON.stringify(output)));
+    // Where each line is a message, a history that lost them all has no line.
+    const emptied = outputs.filter((output) => layout.flags.groupBy && output.length === 0);
     if (side.offload) expectOffloaded(written, engine, histories[0].format, cwd);
-    else expect(written, context).toEqual(outcomes.map(({ output }) => JSON.parse(JSON.stringify(output))));
-    if (side.rejects && written.length < inputs.length) expect(read('rejects.jsonl'), context).not.toBe('');
+    else expect(written, context).toEqual(outputs.filter((output) => !emptied.includes(output)));
+    if (side.rejects && written.length + emptied.length < inputs.length)
+      expect(read('rejects.jsonl'), context).not.toBe('');
   }),
 );
 

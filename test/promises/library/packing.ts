@@ -76,8 +76,8 @@ export async function expectPacked(sample, drawn, percent) {
   const keepsLaterThinking = (chosen.stable ?? chosen.cacheMarks) && !thinking && !sample.isSession;
   if (keepsFaults) expectNoWorse(sample, repairing, packed);
   else expectKept(sample, repairing, packed, keepsLaterThinking);
-  // Dropping orphans may leave no history to read again, which `no-messages` reports.
-  if (sample.listIn(output).length === 0 && orphans === 'drop') return;
+  // Dropping lone halves may leave no history to read again, which `no-messages` reports.
+  if (sample.listIn(output).length === 0 && [orphans, dangling].includes('drop')) return;
   // An orphan that was left unrepaired may be all that remains of a format's marks, so the format is named for it.
   const from = keepsFaults && !sample.isSession ? format : chosen.from;
   expect(count(output, from)).toBe(packed.tokens);
