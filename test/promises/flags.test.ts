@@ -177,10 +177,10 @@ async function outcomesOf(command, inputs, { rule, summarize, ...options }) {
   return outcomes;
 }
 
-/** The library cannot offload, so that output is judged by itself. */
-function expectOffloaded(written, { budget, reserve, tokenizer, model, target, as }, from, cwd) {
-  for (const value of written) {
-    const reading = { tokenizer, model, target, as, from };
+/** The library cannot offload, so that output is judged by itself. A history that drops have emptied has no count. */
+function expectOffloaded(written, { budget, reserve, tokenizer, model, target, as }, { format, listIn }, cwd) {
+  for (const value of written.filter((value) => listIn(value).length > 0)) {
+    const reading = { tokenizer, model, target, as, from: format };
     expect(stats(value, reading).tokens).toBeLessThanOrEqual(budget - (Number(reserve) || 0));
     const paths = JSON.stringify(value).match(/[\w/.-]*offloaded\/[\w.-]*\w/g) ?? [];
     expect(paths.filter((path) => !existsSync(path.startsWith('/') ? path : join(cwd, path)))).toEqual([]);
@@ -213,7 +213,7 @@ test.each(Object.keys(COMMANDS))('%s gives what the library gives, and loses no 
     const outputs = outcomes.map(({ output }) => JSON.parse(JSON.stringify(output)));
     // Where each line is a message, a history that lost them all has no line.
     const emptied = outputs.filter((output) => layout.flags.groupBy && output.length === 0);
-    if (side.offload) expectOffloaded(written, engine, histories[0].format, cwd);
+    if (side.offload) expectOffloaded(written, engine, histories[0], cwd);
     else expect(written, context).toEqual(outputs.filter((output) => !emptied.includes(output)));
     if (side.rejects && written.length + emptied.length < inputs.length)
       expect(read('rejects.jsonl'), context).not.toBe('');
