@@ -186,6 +186,9 @@ const partsOf = ({ content }) =>
 /** The client stores no signatures, and sends Google's stand-in for one. */
 const signed = (part) => (part.functionCall ? { thoughtSignature: 'skip_thought_signature_validator', ...part } : part);
 
+/** To the client, a blank id and none are the same. */
+const responseIdOf = ({ functionResponse }) => functionResponse && (functionResponse.id ?? '');
+
 /** The calls in `content` win over `toolCalls`. A stored result is sent if no user message before the next reply has one. */
 function geminiSent(messages) {
   const contents = [];
@@ -201,8 +204,7 @@ function geminiSent(messages) {
       stored = toolCalls.flatMap(({ result }) => result ?? []);
       if (!parts.some((part) => part.functionCall))
         parts.push(...toolCalls.map(({ id, name, args }) => ({ functionCall: { id, name, args } })));
-    } else
-      stored = stored.filter((copy) => !parts.some((part) => part.functionResponse?.id === copy.functionResponse.id));
+    } else stored = stored.filter((copy) => !parts.some((part) => responseIdOf(part) === responseIdOf(copy)));
     if (parts.length > 0)
       contents.push({ role: message.type === 'gemini' ? 'model' : 'user', parts: parts.map(signed) });
   }
