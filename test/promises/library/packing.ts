@@ -79,7 +79,8 @@ export async function expectPacked(sample, drawn, percent) {
   // Dropping lone halves may leave no history to read again, which `no-messages` reports.
   if (sample.listIn(output).length === 0 && [orphans, dangling].includes('drop')) return;
   // An orphan that was left unrepaired may be all that remains of a format's marks, so the format is named for it.
-  const from = keepsFaults && !sample.isSession ? format : chosen.from;
+  const keepsOrphans = keepsFaults || ['off', 'warn'].includes(rules?.['orphan-result']);
+  const from = keepsOrphans && !sample.isSession ? format : chosen.from;
   expect(count(output, from)).toBe(packed.tokens);
   expect(packed.tokens).toBeLessThanOrEqual(options.budget - reserve);
 
