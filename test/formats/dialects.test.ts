@@ -218,11 +218,11 @@ test.each([
 });
 
 const TIDES = { name: 'get_tides', input: { port: 'Brest' } };
-const chatWith = (first, role, last = {}) => [
+const chatWith = (first, role) => [
   { role: 'user', content: 'When is high water?' },
   { role: 'assistant', content: 'Let me look.', ...first },
   { role, content: 'At six.' },
-  { role: 'assistant', content: 'It is at six.', ...last },
+  { role: 'assistant', content: 'It is at six.' },
 ];
 
 describe.each([TIDES, { spec: TIDES }])("a name and an input beside the assistant's words: %o", (fields) => {
@@ -232,8 +232,14 @@ describe.each([TIDES, { spec: TIDES }])("a name and an input beside the assistan
     );
   });
 
-  test('are a setting where every reply has them', () => {
-    expect(validate(chatWith(fields, 'user', fields)).findings).toEqual([]);
+  test.each(['user', 'assistant'])('are a setting where every reply has them and the %s speaks next', (role) => {
+    const chat = chatWith({}, role).map((each) => (each.role === 'assistant' ? { ...each, ...fields } : each));
+    expect(validate(chat).findings).toEqual([]);
+  });
+
+  test('are a setting in a history whose calls were read', () => {
+    const trip = recordsOf(fixture('trip.jsonl'));
+    expect(validate(trip.map((each) => (each.tool_calls ? { ...each, ...fields } : each))).findings).toEqual([]);
   });
 });
 

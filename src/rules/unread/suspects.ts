@@ -60,6 +60,9 @@ export class SuspectJudge {
   private readonly opening: readonly Region[];
   /** The places in the history of the results that have no call. */
   private readonly orphanSlots: ReadonlySet<unknown>;
+  private readonly hasCalls = lazy(() =>
+    this.transcript.messages.some(({ parts }) => parts.some(({ kind }) => kind === 'call')),
+  );
   private readonly onEveryReply = lazy(() => fieldsOfEveryReply(this.transcript));
 
   /** `wasRead` says whether a value is the id or the name of a call that the adapter read. */
@@ -147,16 +150,17 @@ export class SuspectJudge {
   }
 
   /**
-   * Beside the assistant's words, a name and an input may be a speaker's or a template's. Those come with every reply,
-   * and the person speaks next.
+   * Beside the assistant's words, a name and an input may be a speaker's or a template's. They are taken for that in a
+   * history whose calls were read, and where every reply has them and the dialogue simply goes on.
    */
   private verbWithInput({ region: { at }, node }: Suspect): string | undefined {
     const object = asObject(node.value);
     const keys = nameWithArguments(object, node, true);
     if (!at || !keys || !VERB_NAME.test(String(object[keys[0]])) || !isObject(decoded(object[keys[1]])))
       return undefined;
-    const next = this.transcript.messages[at.index + 1];
-    const isSetting = (!next || next.role === 'user') && this.onEveryReply().has(pathOf(node)[0] ?? keys[1]);
+    const { role = 'user' } = this.transcript.messages[at.index + 1] ?? {};
+    const goesOn = role === 'user' || role === 'assistant';
+    const isSetting = this.hasCalls() || (goesOn && this.onEveryReply().has(pathOf(node)[0] ?? keys[1]));
     return isSetting ? undefined : `a name with arguments, under ${keys.map(quoted).join(' and ')}`;
   }
 
