@@ -127,7 +127,9 @@ const isKimis = (name, { model, target }) => name === 'an illegal id' && /^kimi/
 
 export function faultsOf(format, list, { model, target } = {}) {
   const messages = read(format, list);
-  const rules = Object.entries({ ...EVERYWHERE, ...RULES[format], ...TARGETS[target] }).filter(
+  // With no target, a model of DeepSeek's is taken to run there.
+  const host = target ?? model?.match(/^deepseek/)?.[0];
+  const rules = Object.entries({ ...EVERYWHERE, ...RULES[format], ...TARGETS[host] }).filter(
     ([name]) => !isKimis(name, { model, target }) && (!model || (REFUSED_BY[name]?.test(model) ?? true)),
   );
   const { pairs, faults } = pairsOf(format, messages);
